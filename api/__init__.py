@@ -1,0 +1,1 @@
+"""Thin doors onto the graph: HTTP and the command line."""

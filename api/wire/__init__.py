@@ -1,0 +1,1 @@
+"""How a request becomes a call, and its result an answer."""

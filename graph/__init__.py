@@ -1,0 +1,1 @@
+"""Every rule of claimgraph, usable as a library."""

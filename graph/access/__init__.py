@@ -1,0 +1,1 @@
+"""Organizations, keys, memberships, and who may see what."""

@@ -1,0 +1,1 @@
+"""Observations, claims, and the standing that evidence gives them."""

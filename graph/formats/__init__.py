@@ -1,0 +1,1 @@
+"""Files that claimgraph reads and writes."""

@@ -1,0 +1,1 @@
+"""The write path: commands, shared commits and the chain of events."""

@@ -1,0 +1,1 @@
+"""Spaces: the projects that records belong to."""
