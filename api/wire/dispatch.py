@@ -1,0 +1,112 @@
+"""Serves one request. Checks run in the order that the wire promises: path, method, key, scope, body.
+
+FastAPI's own handling reads the body before it runs any dependency, so it cannot keep that order.
+"""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from starlette.types import Receive, Scope, Send
+
+from claimgraph.api.wire import envelope, request
+from claimgraph.api.wire.call import Call
+from claimgraph.api.wire.envelope import STATUS_OF, Document, Envelope, Internal
+from claimgraph.api.wire.routes import Route, RouteTable
+from claimgraph.graph.access import keys, organizations
+from claimgraph.graph.errors import Forbidden, Invalid, Refusal, TooLarge
+from claimgraph.graph.inputs import Input, Query, parse, parse_json_object
+from claimgraph.graph.serving import ServedGraph
+from claimgraph.graph.store.records import new_id
+
+log = logging.getLogger("claimgraph")
+
+
+class Dispatcher:
+    def __init__(self, graph: ServedGraph, routes: Iterable[Route]) -> None:
+        self._graph, self._table = graph, RouteTable(routes)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request_id = new_id("req")
+        try:
+            status, answer = await self._answer(scope, receive, request_id)
+        except request.Disconnected:
+            return
+        except Refusal as refusal:
+            status, answer = STATUS_OF[refusal.code], envelope.failure(refusal, request_id)
+        except Exception:
+            log.exception("Request %s failed", request_id)
+            status, answer = 500, envelope.failure(Internal("Something unexpected went wrong."), request_id)
+        headers = [
+            (b"content-type", answer.media_type),
+            (b"content-length", b"%d" % len(answer.content)),
+            (b"cache-control", b"no-store"),
+            (b"x-content-type-options", b"nosniff"),
+            (b"x-request-id", request_id.encode()),
+        ]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": answer.content})
+
+    async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> tuple[int, Document]:
+        route, arguments = self._table.find(scope["method"], request.path_segments(scope))
+        call, ignored = Call(self._graph), []
+        if not route.public:
+            headers = dict(scope["headers"])
+            call.caller = await self._graph.authenticate(request.bearer_secret(headers))
+            try:
+                if route.scope:
+                    call.caller.require_scope(route.scope)
+                ignored = await _read_input(route, call, arguments, scope, headers, receive)
+            except (Forbidden, Invalid, TooLarge):
+                # The key was only remembered. If it has since been revoked, that is the first thing wrong.
+                await call.read(keys.principal)
+                raise
+
+        result: Envelope[Any] | Document = await route.handler(call=call, **arguments)
+        if isinstance(result, Document):
+            return 200, result
+        meta = {"request_id": request_id, **result.meta}
+        if ignored:
+            meta["ignored_fields"] = ignored
+        return 201 if route.creates and result.created else 200, envelope.success(
+            route.dump(result.data), meta
+        )
+
+
+async def _read_input(
+    route: Route,
+    call: Call,
+    arguments: dict[str, Any],
+    scope: Scope,
+    headers: dict[bytes, bytes],
+    receive: Receive,
+) -> list[str]:
+    """Add the query and body to a handler's arguments, and give the names of the fields that were ignored."""
+    ignored: list[str] = []
+    forgiven = ignored if route.lenient else None
+    if any("\0" in value for value in arguments.values()):
+        raise Invalid("An id must not hold a NUL character.")
+    options = request.query_fields(scope)
+
+    view = options.pop("view", "principal") if route.method == "GET" else "principal"
+    if route.method != "GET":
+        raw = await request.read_body(headers, receive)
+        fields = raw if route.body is bytes else parse_json_object(raw) if raw or route.body else {}
+        call.idempotency = request.idempotency(headers, route.name, arguments, options, fields)
+        body = (
+            fields if isinstance(fields, bytes) else parse(route.hints.get("body", Input), fields, forgiven)
+        )
+        if route.body:
+            arguments["body"] = body
+
+    if route.query:
+        arguments["query"] = parse(route.query, options, forgiven)
+    elif options:
+        parse(Query, options, forgiven)
+
+    if view == "organization":
+        await call.write(organizations.log_audit_view, route.name)
+        call.caller = call.caller.auditing()
+    elif view != "principal":
+        raise Invalid.field("view", 'must be "principal" or "organization"')
+    return ignored

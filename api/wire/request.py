@@ -1,0 +1,67 @@
+"""Reads what a request carries."""
+
+import json
+from hashlib import sha256
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from starlette.types import Receive, Scope
+
+from claimgraph.graph.errors import Invalid, TooLarge, Unauthenticated
+from claimgraph.graph.ledger.replies import Idempotency
+
+LARGEST_BODY = 1_048_576
+LONGEST_IDEMPOTENCY_KEY = 200
+
+
+class Disconnected(Exception):
+    """The client left before its request was complete."""
+
+
+def path_segments(scope: Scope) -> list[str]:
+    """Split before unquoting, so that an id may hold a slash. Empty segments are dropped."""
+    path: str = scope["raw_path"].decode(errors="replace")
+    segments = [segment for segment in path.split("/") if segment]
+    return list(map(unquote, segments)) if "%" in path else segments
+
+
+def bearer_secret(headers: dict[bytes, bytes]) -> str:
+    scheme, _, secret = headers.get(b"authorization", b"").strip().partition(b" ")
+    if scheme.lower() != b"bearer":
+        raise Unauthenticated
+    return secret.strip().decode("latin-1")
+
+
+def query_fields(scope: Scope) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if scope["query_string"]:
+        try:
+            pairs = parse_qsl(scope["query_string"].decode(), errors="strict")
+        except ValueError:
+            raise Invalid("The query string is not valid UTF-8.") from None
+        for name, value in pairs:
+            if fields.setdefault(name, value) != value:
+                raise Invalid.field(name, "is given more than once")
+    return fields
+
+
+async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
+    body = bytearray()
+    declared = int(headers.get(b"content-length", 0))
+    while max(declared, len(body)) <= LARGEST_BODY:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise Disconnected
+        body += message["body"]
+        if not message["more_body"] and len(body) <= LARGEST_BODY:
+            return bytes(body)
+    raise TooLarge(f"The body is larger than {LARGEST_BODY:,} bytes.")
+
+
+def idempotency(headers: dict[bytes, bytes], *request: object) -> Idempotency | None:
+    """Spacing and the order of keys do not make a request a different one."""
+    key = headers.get(b"idempotency-key", b"").decode(errors="replace").strip()[:LONGEST_IDEMPOTENCY_KEY]
+    if not key:
+        return None
+    canonical = json.dumps(request, sort_keys=True, default=bytes.hex)
+    return Idempotency(key, sha256(canonical.encode()).hexdigest())

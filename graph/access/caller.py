@@ -1,0 +1,130 @@
+"""Who is asking, and what they may see and do. Every access decision is made here."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from claimgraph.graph.access.levels import Trust, Visibility, outranks
+from claimgraph.graph.access.records import ApiKey, Membership, Owned, Role
+from claimgraph.graph.access.scopes import EVERY_SCOPE
+from claimgraph.graph.errors import Forbidden, Invalid, OutOfReach
+from claimgraph.graph.store.filters import ANYTHING, Filter
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.records import Record
+
+View = Literal["principal", "organization"]
+Audience = tuple[Visibility, str | None]
+R = TypeVar("R", bound=Record)
+
+CURRENT = ANYTHING.where(removed_at=[None])
+
+
+@dataclass(frozen=True)
+class Caller:
+    org_id: str
+    key: ApiKey
+    roles: dict[str | None, Role] = field(default_factory=dict)
+    """By workspace; the organization role is under None."""
+    view: View = "principal"
+    operator: bool = False
+    """Has the store itself in hand, as the command line does, and so needs no stored key or membership."""
+    access_sequence: int = -1
+    """How far along the ledger the key and roles were read."""
+
+    @cached_property
+    def principal_id(self) -> str:
+        return self.key.principal_id
+
+    @cached_property
+    def sight(self) -> Filter:
+        """The records that this caller can read."""
+        audience = ANYTHING
+        if self.view == "principal":
+            audience = ANYTHING.where(visibility="organization")
+            audience |= ANYTHING.where(visibility="private", actor_id=self.principal_id)
+            if workspaces := [workspace for workspace in self.roles if workspace]:
+                audience |= ANYTHING.where(visibility="team", workspace_id=workspaces)
+        if self.key.data_target_type == "organization":
+            return audience
+        return audience.where(**{f"{self.key.data_target_type}_id": [self.key.data_target_id]})
+
+    def sees(self, record: Record) -> bool:
+        return self.sight.admits(record)
+
+    def fetch(self, graph: Reader, model: type[R], record_id: str, known_at: int | None = None) -> R:
+        record = graph.get(model, record_id, known_at)
+        if record is None or not self.sees(record):
+            raise OutOfReach
+        return record
+
+    def holds(self, scope: str) -> bool:
+        return scope in self.key.scopes or EVERY_SCOPE in self.key.scopes
+
+    def require_scope(self, scope: str) -> None:
+        if not self.holds(scope):
+            raise Forbidden(f'This key lacks the scope "{scope}".')
+
+    def require_trust(self, trust: Trust) -> None:
+        if outranks(trust, self.key.max_trust):
+            raise Forbidden(f'Trust "{trust}" is above this key\'s ceiling of "{self.key.max_trust}".')
+
+    def require_place(
+        self,
+        subject_id: str | None,
+        project_id: str | None,
+        workspace_id: str | None,
+        visibility: Visibility | None = None,
+    ) -> None:
+        """The caller may write here: inside its key's data target, and as more than a workspace's reader."""
+        if visibility == "team" and workspace_id is None:
+            raise Invalid.field("workspace_id", 'is required when visibility is "team"')
+        target = self.key.data_target_type
+        named = subject_id if target == "subject" else project_id
+        if target != "organization" and named != self.key.data_target_id:
+            raise OutOfReach
+        if workspace_id and not self.operator and self.roles.get(workspace_id, "reader") == "reader":
+            raise OutOfReach
+
+    def require_writable(self, record: Owned) -> None:
+        """Anyone who can see a record and write to its workspace may act on it."""
+        self.require_place(getattr(record, "subject_id", None), record.project_id, record.workspace_id)
+
+    def require_rank_over(self, record: Owned, trust: Trust) -> None:
+        """A key cannot take away another principal's record that is trusted above its ceiling."""
+        if record.actor_id != self.principal_id and outranks(trust, self.key.max_trust):
+            raise Forbidden(
+                f'{record.id} belongs to another principal and is trusted as "{trust}", '
+                f'above this key\'s ceiling of "{self.key.max_trust}".'
+            )
+
+    def require_role(self, roles: Collection[Role]) -> None:
+        if not self.holds(EVERY_SCOPE) and self.roles.get(None) not in roles:
+            raise OutOfReach
+
+    def auditing(self) -> "Caller":
+        """The same caller, reading every record of the organization. Its data target still holds."""
+        return replace(self, view="organization")
+
+
+def roles_of(graph: Reader, principal_id: str) -> dict[str | None, Role]:
+    memberships = graph.find(Membership, "principal_id", [principal_id], CURRENT)
+    return {membership.workspace_id: membership.role for membership in memberships}
+
+
+def audience_of(record: Owned) -> Audience:
+    match record.visibility:
+        case "private":
+            return "private", record.actor_id
+        case "team":
+            return "team", record.workspace_id
+        case "organization":
+            return "organization", None
+
+
+def audiences_containing(record: Owned) -> set[Audience]:
+    """The audiences that include everyone who can read this record."""
+    audiences: set[Audience] = {("organization", None), audience_of(record)}
+    if record.visibility == "private" and record.workspace_id:
+        audiences.add(("team", record.workspace_id))
+    return audiences

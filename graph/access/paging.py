@@ -1,0 +1,56 @@
+"""Lists, a page at a time. A cursor is the id of the last record given, so it shows nothing hidden."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from claimgraph.graph.errors import Invalid
+from claimgraph.graph.inputs import Identifier, Query
+from claimgraph.graph.store.filters import Allowed, Filter
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.records import EVERY, Record
+
+R = TypeVar("R", bound=Record)
+PageSize = Annotated[int, Field(ge=1, le=1000)]
+
+
+class Page(Query):
+    limit: PageSize = 100
+    cursor: Identifier | None = None
+
+
+class LongPage(Page):
+    limit: PageSize = 500
+
+
+def page_of(
+    graph: Reader,
+    model: type[R],
+    page: Page,
+    sight: Filter,
+    *,
+    by: tuple[str, str | None] = (EVERY, None),
+    known_at: int | None = None,
+    keep: Callable[[R], bool] | None = None,
+    **fields: Allowed,
+) -> tuple[list[R], str | None]:
+    """Records in sight that have these fields, oldest first, and the cursor of the next page.
+
+    `by` names an index and a value to look under; with no value, every record of the type is considered.
+    """
+    if page.cursor and not ((last := graph.get(model, page.cursor)) and sight.admits(last)):
+        raise Invalid.field("cursor", "is not one that this list gave")
+    index, value = by if by[1] is not None else (EVERY, "")
+    matching = graph.scan(
+        model,
+        index,
+        [value or ""],
+        sight.where(**fields),
+        after=page.cursor,
+        known_at=known_at,
+        expected=page.limit + 1,
+    )
+    records = list(islice(filter(keep, matching), page.limit + 1))
+    return records[: page.limit], records[page.limit - 1].id if len(records) > page.limit else None

@@ -1,0 +1,52 @@
+"""The scopes that a key can hold."""
+
+EVERY_SCOPE = "*"
+
+_IN_USE = {
+    "audit": "all",
+    "claims": "read write",
+    "events": "read",
+    "evidence": "read write",
+    "export": "read all",
+    "import": "write",
+    "keys": "manage",
+    "memberships": "read write",
+    "observations": "read write",
+    "projects": "resolve create",
+    "workspaces": "read write",
+}
+
+# Keys made for Titen may name these, though no route here asks for them.
+_ACCEPTED = {
+    "approvals": "read write approve",
+    "audit": "read export",
+    "channel": "compile",
+    "checkpoints": "read write",
+    "context": "compile compile:all",
+    "enrichment": "write",
+    "federation": "read write",
+    "feedback": "write",
+    "governance": "read write",
+    "grants": "read write",
+    "handoffs": "read write",
+    "identity": "read write",
+    "index": "write",
+    "leases": "read write",
+    "mcp": "call",
+    "models": "read probe",
+    "observations": "purge",
+    "principals": "read",
+    "projects": "read",
+    "releases": "read write approve",
+    "retention": "write",
+    "subjects": "read",
+    "views": "compile compile:all",
+    "webhooks": "read write",
+}
+
+SCOPES = frozenset(
+    f"{domain}:{verb}"
+    for table in (_IN_USE, _ACCEPTED)
+    for domain, verbs in table.items()
+    for verb in verbs.split()
+) | {EVERY_SCOPE}

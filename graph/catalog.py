@@ -1,0 +1,10 @@
+"""Every module that declares records. A walk may meet any of them, so all are known before a store opens."""
+
+from importlib import import_module
+
+_MODULES = ("ledger.replies", "access.records", "spaces.records", "evidence.records")
+
+
+def declare_records() -> None:
+    for module in _MODULES:
+        import_module(f"claimgraph.graph.{module}")

@@ -1,0 +1,69 @@
+"""A claim's history: each thing that happened to it, with who and why."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.events import visible_events
+from claimgraph.graph.access.levels import Trust
+from claimgraph.graph.access.paging import Page
+from claimgraph.graph.errors import Invalid
+from claimgraph.graph.evidence.records import Claim, DisputeReason, Status
+from claimgraph.graph.store.protocol import EventSearch
+from claimgraph.graph.store.reader import Reader
+
+
+@dataclass(slots=True)
+class Moment:
+    """An event, and the claim as it left it."""
+
+    event_id: str
+    event: str
+    at: str
+    actor_id: str
+    reason: str | None
+    details: dict[str, Any]
+    causation_id: str | None
+    status: Status
+    trust: Trust
+    dispute_reasons: list[DisputeReason]
+    version: int
+
+
+@dataclass(slots=True)
+class History:
+    claim_id: str
+    history: list[Moment]
+    cursor: str | None
+
+
+def history_of(graph: Reader, caller: Caller, claim_id: str, page: Page) -> History:
+    caller.fetch(graph, Claim, claim_id)
+    if page.cursor and not (page.cursor.isascii() and page.cursor.isdigit()):
+        raise Invalid.field("cursor", "is not one that this list gave")
+    start = int(page.cursor or 0)
+    versions = graph.versions(claim_id)
+    shown = versions[start : start + page.limit]
+    events = visible_events(graph, caller, EventSearch(sequences=[version.began for version in shown]))
+    moments = []
+    for version, event in zip(shown, events, strict=True):
+        claim = cast("Claim", version.record)
+        # A recomputed standing carries the last act's reason along, but was not made for it.
+        reason = None if event.kind == "claim.standing_changed" else claim.reason
+        moments.append(
+            Moment(
+                event.id,
+                event.kind,
+                event.created_at,
+                event.actor_id,
+                reason,
+                event.payload,
+                event.causation_id,
+                claim.status,
+                claim.trust,
+                claim.dispute_reasons or [],
+                claim.version,
+            )
+        )
+    end = start + len(shown)
+    return History(claim_id, moments, str(end) if end < len(versions) else None)

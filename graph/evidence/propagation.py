@@ -1,0 +1,123 @@
+"""Brings stored standings back in line with the graph, in the transaction of the change that moved them."""
+
+from collections.abc import Collection
+from graphlib import TopologicalSorter
+from typing import NamedTuple, cast
+
+from claimgraph.graph.evidence import rivals
+from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, Citation
+from claimgraph.graph.evidence.records import ENDED, Belief, Claim, Evidence
+from claimgraph.graph.evidence.standing import Standing, standing
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.store.protocol import Edge, Event, Walk
+
+_MOVING = (SUPPORTS, CONTRADICTS)
+
+
+class Change(NamedTuple):
+    before: Belief
+    after: Belief
+
+
+def propagate(tx: Transaction, moved: Collection[str], cause: Event) -> list[Change]:
+    """Re-evaluate these records and all that rests on them. Each change gets an event naming its cause."""
+    region = _Region(tx)
+    region.include(tx.walk(Walk(moved, _MOVING, "downstream")).nodes)
+    region.evaluate()
+    # Who is live never depends on who is disputed, so only now can rivals be compared.
+    if flipped := region.compare_rivals(set(moved)):
+        region.include(tx.walk(Walk(flipped, (SUPPORTS,), "downstream")).nodes)
+    region.evaluate()
+
+    changes = region.changes()
+    movers = {*moved, *(change.after.id for change in changes)}
+    for before, after in changes:
+        nearest = next((edge.source for edge in region.edges[after.id] if edge.source in movers), None)
+        payload = {
+            "before": {"status": before.status, "trust": before.trust},
+            "after": {"status": after.status, "trust": after.trust},
+            "dispute_reasons": after.dispute_reasons or [],
+            "cause_id": nearest or cause.resource_id,
+        }
+        tx.change(f"{after.noun}.standing_changed", after, payload, cause=cause)
+    return changes
+
+
+def reconsider(tx: Transaction, belief_id: str, cause: Event) -> list[Change]:
+    """After a belief's own sources changed. What rests on it is visited only if its standing moves."""
+    alone = _Region(tx)
+    alone.include([belief_id])
+    alone.evaluate()
+    return propagate(tx, [belief_id], cause) if alone.changes() else []
+
+
+class _Region:
+    """The beliefs being re-evaluated, with their sources."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._stored: dict[str, Belief] = {}
+        self._records: dict[str, Evidence] = {}
+        self._order: list[str] = []
+        self._has_rival: dict[str, bool] = {}
+        self.edges: dict[str, list[Edge]] = {}
+
+    def include(self, ids: Collection[str]) -> None:
+        new = [record_id for record_id in ids if record_id not in self._stored]
+        found = self._tx.walk(Walk(new, _MOVING, "upstream", depth=1))
+        self._records = cast("dict[str, Evidence]", found.nodes) | self._records
+        for record_id in new:
+            if isinstance(record := found.nodes[record_id], Belief):
+                self._stored[record_id], self.edges[record_id] = record, []
+        for edge in sorted(found.edges):
+            self.edges[edge.target].append(edge)
+        supports = {
+            belief_id: [edge.source for edge in edges if edge.type == SUPPORTS and edge.source in self.edges]
+            for belief_id, edges in self.edges.items()
+        }
+        self._order = list(TopologicalSorter(supports).static_order())
+
+    def evaluate(self) -> None:
+        """One pass, supports first, settles liveness and trust. A second settles disputes."""
+        records = self._records
+        for belief_id in self._order:
+            belief = cast("Belief", records[belief_id])
+            new = standing(
+                belief.ceiling,
+                [Citation(records[edge.source], edge) for edge in self.edges[belief_id]],
+                has_rival=self._has_rival.get(belief_id, _had_rival(belief)),
+            )
+            if belief.status in ENDED:
+                new = Standing(belief.status, new.trust)
+            if new != _standing_of(belief):
+                records[belief_id] = belief.but(**new._asdict())
+
+    def compare_rivals(self, moved: set[str]) -> list[str]:
+        """Work out who has a rival wherever a claim came or went, and give the claims that this changes."""
+        claims = {
+            claim.id: claim
+            for belief_id in self._order
+            if isinstance(claim := self._records[belief_id], Claim) and claim.topic
+        }
+        topics = {
+            str(claim.topic)
+            for claim in claims.values()
+            if claim.id in moved or claim.live != self._stored[claim.id].live
+        }
+        claims = {claim.id: claim for claim in rivals.live_claims_on(self._tx, topics)} | claims
+        live = [claim for claim in claims.values() if claim.live and claim.topic in topics]
+        contested = rivals.contested(live)
+        self._has_rival = {claim.id: claim.id in contested for claim in live}
+        return [claim.id for claim in live if self._has_rival[claim.id] != _had_rival(claim)]
+
+    def changes(self) -> list[Change]:
+        pairs = (Change(self._stored[each], cast("Belief", self._records[each])) for each in self._order)
+        return [change for change in pairs if _standing_of(change.before) != _standing_of(change.after)]
+
+
+def _standing_of(belief: Belief) -> Standing:
+    return Standing(belief.status, belief.trust, belief.dispute_reasons)
+
+
+def _had_rival(belief: Belief) -> bool:
+    return "rival_claim" in (belief.dispute_reasons or ())

@@ -1,0 +1,143 @@
+"""Observations say what happened. Claims say what someone concluded from them."""
+
+from hashlib import blake2b, sha256
+from typing import Literal
+
+import orjson
+from pydantic import BaseModel
+
+from claimgraph.graph.access.levels import Trust, lower
+from claimgraph.graph.access.records import Owned
+
+ObservationKind = Literal["user_statement", "tool_result", "imported_source", "decision", "system_event"]
+ClaimKind = Literal["semantic_fact", "episodic_event", "preference", "procedural", "decision", "relationship"]
+Status = Literal["active", "disputed", "unsupported", "superseded", "expired", "revoked"]
+DisputeReason = Literal["contradicting_evidence", "disputed_support", "rival_claim"]
+Scalar = str | bool | int | float
+
+LIVE: tuple[Status, ...] = ("active", "disputed")
+ENDED: tuple[Status, ...] = ("superseded", "expired", "revoked")
+
+
+def fingerprint(*identity: object) -> str:
+    """Equal for two writes that mean the same record, so that the second can find the first."""
+    return blake2b(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS), digest_size=12).hexdigest()
+
+
+class Evidence(Owned):
+    """Anything that can bear on a belief."""
+
+    trust: Trust
+
+    @property
+    def live(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def disputed(self) -> bool:
+        return False
+
+    @property
+    def confers(self) -> Trust:
+        """The most trust that a belief can inherit from this."""
+        return self.trust
+
+
+class Retracted(BaseModel, frozen=True, defer_build=True):
+    retraction_id: str
+    actor_id: str
+    reason: str
+    retracted_at: str
+
+
+class Observation(Evidence):
+    prefix = "obs"
+    noun = "observation"
+    indexed = ("subject_id", "source_ref", "fingerprint")
+
+    subject_id: str
+    kind: ObservationKind
+    content: str
+    source_type: str
+    source_ref: str | None = None
+    source_id: str | None = None
+    agent_id: str | None = None
+    run_id: str | None = None
+    metadata: str | None = None
+    occurred_at: str | None = None
+    ingested_at: str
+    fingerprint: str | None = None
+    retractions: list[Retracted] | None = None
+    """Each stands until it is undone."""
+    purged: Literal[True] | None = None
+
+    @property
+    def live(self) -> bool:
+        return not (self.retractions or self.purged)
+
+    @property
+    def content_hash(self) -> str | None:
+        """Never stored: an unsalted digest would outlive a purge."""
+        return None if self.purged else sha256(self.content.encode()).hexdigest()
+
+
+class Belief(Evidence):
+    """A record whose status and trust follow from its evidence."""
+
+    statement: str
+    status: Status
+    ceiling: Trust
+    dispute_reasons: list[DisputeReason] | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.status in LIVE
+
+    @property
+    def disputed(self) -> bool:
+        return self.status == "disputed"
+
+    @property
+    def confers(self) -> Trust:
+        # An approval is of one claim, and not of whatever is derived from it.
+        return lower(self.trust, "verified")
+
+    @property
+    def unusual_status(self) -> Status | None:
+        """Most beliefs are active, so only the others are indexed."""
+        return None if self.status == "active" else self.status
+
+
+class Claim(Belief):
+    prefix = "claim"
+    noun = "claim"
+    indexed = ("subject_id", "fingerprint", "unusual_status", "topic")
+
+    subject_id: str
+    kind: ClaimKind
+    attribute: str | None = None
+    value: Scalar | None = None
+    confidence: float
+    observer_id: str | None = None
+    metadata: str | None = None
+    valid_from: str
+    valid_to: str | None = None
+    created_at: str
+    version: int = 1
+    """Counts explicit decisions. New evidence and a recomputed standing leave it alone."""
+    superseded_by: str | None = None
+    decided_by: str | None = None
+    decided_at: str | None = None
+    reason: str | None = None
+    """Who last acted on the claim, when and why. Earlier acts are in earlier versions."""
+    fingerprint: str | None = None
+
+    @property
+    def topic(self) -> str | None:
+        """Claims on one topic are rivals if their values differ."""
+        if self.attribute is None or self.value is None:
+            return None
+        return f"{self.subject_id}\0{self.project_id or ''}\0{self.attribute}"
+
+    def valid_at(self, instant: str) -> bool:
+        return self.valid_from <= instant and (self.valid_to is None or instant < self.valid_to)

@@ -1,0 +1,52 @@
+"""The rules that give a belief its status and trust. They touch no store."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from claimgraph.graph.access.levels import Trust, highest, lower, outranks
+from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, Citation
+from claimgraph.graph.evidence.records import DisputeReason, Evidence, Status
+
+
+class Standing(NamedTuple):
+    status: Status
+    trust: Trust
+    dispute_reasons: list[DisputeReason] | None = None
+
+
+def live_supports(citations: Iterable[Citation]) -> list[Evidence]:
+    return [source for source, edge in citations if edge.type == SUPPORTS and source.live]
+
+
+def live_contradictions(citations: Iterable[Citation]) -> list[Evidence]:
+    """Those that no resolution has dismissed."""
+    return [
+        citation.source
+        for citation in citations
+        if citation.edge.type == CONTRADICTS and citation.source.live and not citation.dismissed
+    ]
+
+
+def inherited_trust(ceiling: Trust, supports: Iterable[Evidence]) -> Trust:
+    """A belief is as trusted as its best live support, and never more than its ceiling."""
+    return lower(ceiling, highest([support.confers for support in supports]))
+
+
+def load_bearing(trust: Trust, supports: Iterable[Evidence]) -> list[Evidence]:
+    """The supports that are good enough to give this trust. A weaker one cannot launder a dispute away."""
+    return [support for support in supports if not outranks(trust, support.confers)]
+
+
+def standing(ceiling: Trust, citations: Sequence[Citation], *, has_rival: bool = False) -> Standing:
+    supports = live_supports(citations)
+    trust = inherited_trust(ceiling, supports)
+    if not supports:
+        return Standing("unsupported", trust)
+    reasons: list[DisputeReason] = []
+    if live_contradictions(citations):
+        reasons.append("contradicting_evidence")
+    if all(support.disputed for support in load_bearing(trust, supports)):
+        reasons.append("disputed_support")
+    if has_rival:
+        reasons.append("rival_claim")
+    return Standing("disputed", trust, reasons) if reasons else Standing("active", trust)

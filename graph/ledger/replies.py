@@ -1,0 +1,71 @@
+"""Idempotency: the reply to a command commits with it, and answers its retries for a day."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import cache
+from hashlib import sha256
+from itertools import takewhile
+from typing import Any, NamedTuple, Self, get_type_hints
+
+import orjson
+from pydantic import TypeAdapter
+
+from claimgraph.graph import clock
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.store.records import Record
+
+LIFETIME = timedelta(hours=24)
+SWEEP_SIZE = 2000
+
+
+class Idempotency(NamedTuple):
+    key: str
+    request: str
+    """A digest of whatever makes this request the same as another."""
+
+
+class ShownOnce:
+    """A result that holds a secret, which a stored reply must not."""
+
+    def without_secret(self) -> Self:
+        raise NotImplementedError
+
+
+class Reply(Record):
+    prefix = "reply"
+    noun = "reply"
+    ledgered = False
+
+    request: str
+    result: str
+    notes: str
+    expires_at: str
+
+
+@cache
+def result_shape(action: Callable[..., Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(get_type_hints(action)["return"])
+
+
+def reply_id(tx: Transaction, idempotency: Idempotency) -> str:
+    """Keys belong to a principal and not to its API key, so they outlive a rotation."""
+    owned = orjson.dumps([tx.org_id, tx.actor_id, idempotency.key])
+    return f"{Reply.prefix}_{sha256(owned).hexdigest()[:32]}"
+
+
+def new_reply(tx: Transaction, idempotency: Idempotency, action: Callable[..., Any], result: object) -> Reply:
+    kept = result.without_secret() if isinstance(result, ShownOnce) else result
+    return Reply(
+        id=reply_id(tx, idempotency),
+        request=idempotency.request,
+        result=result_shape(action).dump_json(kept).decode(),
+        notes=orjson.dumps(tx.notes).decode(),
+        expires_at=clock.shifted(tx.now, LIFETIME),
+    )
+
+
+def sweep(tx: Transaction) -> bool:
+    """Drop some of the replies that have expired, and say whether more may be left."""
+    expired = list(takewhile(lambda reply: reply.expires_at <= tx.now, tx.find(Reply, limit=SWEEP_SIZE)))
+    tx.discard(expired)
+    return len(expired) == SWEEP_SIZE

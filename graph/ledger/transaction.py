@@ -1,0 +1,192 @@
+"""What a command writes through. Every change is made by an event."""
+
+from collections.abc import Collection, Mapping, Sequence
+from os import urandom
+from typing import Any, Literal
+
+import orjson
+
+from claimgraph.graph.ledger import chain
+from claimgraph.graph.store.patience import Impatient, Patience
+from claimgraph.graph.store.protocol import Changes, Edge, EdgeVersion, Event, Head, Search, Session, Version
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.records import Record, encode
+
+EventClass = Literal["user-summary", "user-detail", "operator", "sensitive-redacted", "internal"]
+Payload = Mapping[str, object]
+
+SALT_BYTES = 16
+
+
+class Transaction(Reader):
+    """Several commands run in one transaction, one after another.
+
+    Writes wait in memory, and reach the engine at the end or when a read needs them. So a commit is a few
+    statements however many commands share it, and a refused command can usually be taken back for free.
+    """
+
+    actor_id: str
+    notes: dict[str, object]
+    """Facts about how the command went, apart from its result."""
+    dry_run: bool
+    """Set by a command that wants its result and none of its writes."""
+    recognized: bool
+    """The command found its own work already done, whatever its idempotency key says."""
+
+    def __init__(self, org_id: str, session: Session, now: str, patience: Patience | None) -> None:
+        super().__init__(org_id, session)
+        # The clock may step back, but `known_at` needs times that never do.
+        self.now, self.wall_time = max(now, self.head.at), now
+        self._committed, self._patience = self.head, patience
+        self._pending = Changes()
+        self._pending_ids: set[str] = set()
+        self._pending_index_values: set[str] = set()
+
+    def emit(
+        self,
+        kind: str,
+        about: Record,
+        payload: Payload | None = None,
+        *,
+        add: Sequence[Record] = (),
+        change: Sequence[Record] = (),
+        link: Sequence[Edge] = (),
+        unlink: Sequence[Edge] = (),
+        cause: Event | None = None,
+        visibility: EventClass = "user-summary",
+    ) -> Event:
+        """Append an event about a record, and make its changes. The payload must hold no user's text."""
+        if self._patience and self._patience.spent():
+            raise Impatient
+        if (unlink and self._pending.linked) or (change and self._has_pending([r.id for r in change])):
+            self.flush()
+        head, pending = self.head, self._pending
+        sequence, access_sequence = head.sequence + 1, head.access_sequence
+        digests = b""
+        for records, versions, born in ((add, pending.added, sequence), (change, pending.changed, None)):
+            for record in records:
+                body, salt = encode(record), urandom(SALT_BYTES)
+                versions.append(Version(record, body, salt, sequence, born))
+                digests += chain.version_digest(salt, type(record).__name__, body)
+                self._note_pending(record)
+                if record.governs_access:
+                    access_sequence = sequence
+        if unlink:
+            pending.unlinked += [(edge, sequence) for edge in unlink]
+            digests += b"".join(map(chain.unlink_digest, unlink))
+        if link:
+            linked = [EdgeVersion(edge, urandom(SALT_BYTES), sequence) for edge in link]
+            pending.linked += linked
+            digests += b"".join([chain.link_digest(version.salt, version.edge) for version in linked])
+        event = Event(
+            sequence,
+            self.now,
+            kind,
+            self.actor_id,
+            about.noun,
+            about.id,
+            visibility,
+            orjson.dumps(payload).decode() if payload else None,
+            cause.id if cause else None,
+            (cause.correlation_id or cause.id) if cause else None,
+            digests,
+            head.hash or chain.genesis_hash(self.org_id),
+        )
+        pending.events.append(event)
+        self.head = Head(sequence, chain.event_hash(event), self.now, access_sequence)
+        return event
+
+    def add(
+        self,
+        kind: str,
+        record: Record,
+        payload: Payload | None = None,
+        *,
+        link: Sequence[Edge] = (),
+        visibility: EventClass = "user-summary",
+    ) -> Event:
+        return self.emit(kind, record, payload, add=(record,), link=link, visibility=visibility)
+
+    def change(
+        self,
+        kind: str,
+        record: Record,
+        payload: Payload | None = None,
+        *,
+        cause: Event | None = None,
+        visibility: EventClass = "user-summary",
+    ) -> Event:
+        return self.emit(kind, record, payload, change=(record,), cause=cause, visibility=visibility)
+
+    def keep(self, record: Record, *, replacing: Record | None) -> None:
+        """Store bookkeeping that is not ledgered."""
+        if self._has_pending([record.id]):
+            self.flush()
+        versions = self._pending.changed if replacing else self._pending.added
+        versions.append(Version(record, encode(record), b"", self.head.sequence, self.head.sequence))
+        self._note_pending(record)
+
+    def discard(self, records: Sequence[Record]) -> None:
+        """Remove bookkeeping that is not ledgered."""
+        self._pending.deleted += records
+        self._pending_ids.update(record.id for record in records)
+
+    def begin_command(self, actor_id: str) -> None:
+        self.actor_id, self.notes = actor_id, {}
+        self.dry_run = self.recognized = False
+        self._head_before, self._sizes_before = self.head, self._sizes()
+        self._command_reached_engine = False
+        if self._patience:
+            self._patience.renew()
+
+    @property
+    def changed_access(self) -> bool:
+        return self.head.access_sequence != self._committed.access_sequence
+
+    @property
+    def wrote(self) -> bool:
+        return self.head.sequence > self._head_before.sequence
+
+    def undo_command(self) -> bool:
+        """Take back the running command. False if that now needs the whole transaction rolled back."""
+        for rows, size in zip(self._lists(), self._sizes_before, strict=True):
+            del rows[size:]
+        self.head = self._head_before
+        return not self._command_reached_engine
+
+    def flush(self) -> None:
+        sizes = self._sizes()
+        if any(sizes):
+            self._session.write(self._pending, self.head)
+            self._command_reached_engine |= sizes != self._sizes_before
+            self._pending = Changes()
+            self._sizes_before = self._sizes()
+        self._pending_ids.clear()
+        self._pending_index_values.clear()
+
+    def _current(self, ids: Collection[str] | None = None, search: Search | None = None) -> Session:
+        if ids is not None:
+            needed = self._has_pending(ids)
+        elif search is not None and not (self._pending.changed or self._pending.deleted):
+            needed = not self._pending_index_values.isdisjoint(search.values)
+        else:
+            needed = True
+        if needed:
+            self.flush()
+        return self._session
+
+    def _has_pending(self, ids: Collection[str]) -> bool:
+        return not self._pending_ids.isdisjoint(ids)
+
+    def _note_pending(self, record: Record) -> None:
+        self._pending_ids.add(record.id)
+        self._pending_index_values.add("")
+        for index in record.indexed:
+            self._pending_index_values.add(getattr(record, index))
+
+    def _lists(self) -> tuple[list[Any], ...]:
+        held = self._pending
+        return held.added, held.changed, held.unlinked, held.linked, held.deleted, held.events
+
+    def _sizes(self) -> list[int]:
+        return list(map(len, self._lists()))

@@ -1,0 +1,106 @@
+"""The graph as a library: open a store, then run reads and commands on it as some caller."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from claimgraph.graph import catalog, clock
+from claimgraph.graph.access import organizations
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.keyring import Keyring
+from claimgraph.graph.access.keys import IssuedKey
+from claimgraph.graph.access.organizations import NewOrganization
+from claimgraph.graph.access.records import Organization
+from claimgraph.graph.errors import Conflict, Invalid, NotFound
+from claimgraph.graph.ledger.commands import Command, Ledger
+from claimgraph.graph.ledger.replies import Idempotency
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.store.patience import Patience
+from claimgraph.graph.store.protocol import Store
+from claimgraph.graph.store.reader import Reader
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Question = Callable[Concatenate[Reader, Caller, P], T]
+Action = Callable[Concatenate[Transaction, Caller, P], T]
+
+catalog.declare_records()
+
+
+class ClaimGraph:
+    """Safe to share between threads. Scopes are the business of the door that a caller came through."""
+
+    def __init__(self, store: Store, now: Callable[[], str] = clock.now) -> None:
+        self.store, self.now = store, now
+        self.ledger = Ledger(store, now)
+        self.keyring = Keyring(store, now)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.store.close()
+
+    def read(self, caller: Caller, question: Question[P, T], *args: P.args, **options: P.kwargs) -> T:
+        return self.read_within(None, caller, question, *args, **options)
+
+    def read_within(
+        self,
+        patience: Patience | None,
+        caller: Caller,
+        question: Question[P, T],
+        *args: P.args,
+        **options: P.kwargs,
+    ) -> T:
+        with self.store.read(caller.org_id, patience) as session:
+            graph = Reader(caller.org_id, session)
+            return question(graph, self.keyring.confirm(graph, caller, committed=True), *args, **options)
+
+    def write(self, caller: Caller, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
+        command = self.command(caller, action, args, options)
+        self.ledger.commit(caller.org_id, [command])
+        return command.outcome().result
+
+    def command(
+        self,
+        caller: Caller,
+        action: Action[..., T],
+        args: tuple[Any, ...],
+        options: dict[str, Any],
+        idempotency: Idempotency | None = None,
+    ) -> Command[T]:
+        def run(tx: Transaction) -> T:
+            confirmed = self.keyring.confirm(tx, caller, committed=not tx.changed_access)
+            return action(tx, confirmed, *args, **options)
+
+        return Command(caller.principal_id, run, action, idempotency)
+
+    def operator(
+        self, org_id: str | None = None, *, about: str | None = None, create: bool = False
+    ) -> Caller:
+        """The operator of the organization that is named, or holds the record `about`, or is the only one.
+
+        With `create`, an empty store gets a default organization.
+        """
+        if org_id is None and about is not None:
+            org_id = self.store.locate(about)
+        held = self.store.organizations()
+        if create and not held and org_id is None:
+            # Another process may be doing the same; whichever organization came first is the one.
+            with suppress(Conflict):
+                self.write(self._operator_of(Organization.new_id()), organizations.found_first)
+            held = self.store.organizations()
+        if org_id is not None and org_id not in held:
+            raise NotFound(f"This store has no organization {org_id}.")
+        if not held:
+            raise NotFound("This store is empty.")
+        if org_id is None and len(held) > 1:
+            raise Invalid(f"This store holds several organizations; name one with --org: {', '.join(held)}.")
+        return self._operator_of(org_id or held[0])
+
+    def create_organization(self, new: NewOrganization) -> IssuedKey:
+        return self.write(self._operator_of(Organization.new_id()), organizations.found_with_key, new)
+
+    def _operator_of(self, org_id: str) -> Caller:
+        with self.store.read(org_id) as session:
+            return organizations.operator(Reader(org_id, session))

@@ -1,0 +1,96 @@
+"""The graph for an event loop: brief work runs in place, and nothing slow holds up anyone else."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from claimgraph.graph.access import keys
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.ledger import replies
+from claimgraph.graph.ledger.commands import Command, Outcome
+from claimgraph.graph.ledger.queue import CommandQueue
+from claimgraph.graph.ledger.replies import Idempotency
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.service import Action, ClaimGraph, Question
+from claimgraph.graph.store.patience import Impatient, Patience
+
+T = TypeVar("T")
+
+THREADS = 32
+KEY_USE_INTERVAL_SECONDS = 60
+SWEEP_INTERVAL_SECONDS = 600
+
+log = logging.getLogger("claimgraph")
+
+
+class ServedGraph:
+    def __init__(self, graph: ClaimGraph) -> None:
+        self.graph = graph
+        # Apart, so that a crowd of long reads cannot keep a write waiting.
+        self._readers = ThreadPoolExecutor(THREADS, "read")
+        self._writers = ThreadPoolExecutor(THREADS, "write")
+        self._queue = CommandQueue(graph.ledger, self._writers)
+        self._recently_used: set[str] = set()
+        self._chores: set[asyncio.Task[Any]] = set()
+
+    async def in_thread(self, work: Callable[..., T], *args: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._readers, work, *args)
+
+    async def authenticate(self, secret: str) -> Caller:
+        """The caller behind a secret. Each read and write confirms it again."""
+        keyring = self.graph.keyring
+        return keyring.remembered(secret) or await self.in_thread(keyring.look_up, secret)
+
+    async def read(self, caller: Caller, question: Question[..., T], *args: Any) -> T:
+        try:
+            answer = self.graph.read_within(Patience(), caller, question, *args)
+        except Impatient:
+            answer = await self.in_thread(partial(self.graph.read, caller, question, *args))
+        self._note_use(caller)
+        return answer
+
+    async def write(
+        self, caller: Caller, action: Action[..., T], *args: Any, idempotency: Idempotency | None = None
+    ) -> Outcome[T]:
+        command = self.graph.command(caller, action, args, {}, idempotency)
+        outcome = await self._queue.submit(caller.org_id, command)
+        self._note_use(caller)
+        return outcome
+
+    async def sweep_forever(self) -> None:
+        while True:
+            try:
+                for org_id in await self.in_thread(self.graph.store.organizations):
+                    while await self._chore(org_id, replies.sweep):
+                        pass
+            except Unavailable as error:
+                log.warning("Could not sweep expired replies: %s", error)
+            await asyncio.sleep(SWEEP_INTERVAL_SECONDS)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._chores)
+        self._readers.shutdown(cancel_futures=True)
+        self._writers.shutdown()
+        self.graph.store.close()
+
+    def _note_use(self, caller: Caller) -> None:
+        key_id = caller.key.id
+        if key_id not in self._recently_used and not caller.operator:
+            loop = asyncio.get_running_loop()
+            self._recently_used.add(key_id)
+            loop.call_later(KEY_USE_INTERVAL_SECONDS, self._recently_used.discard, key_id)
+            note = partial(keys.note_use, key_id=key_id, at=self.graph.now())
+            chore = loop.create_task(self._chore(caller.org_id, note))
+            self._chores.add(chore)
+            chore.add_done_callback(self._chores.discard)
+
+    async def _chore(self, org_id: str, run: Callable[[Transaction], T]) -> T | None:
+        try:
+            return (await self._queue.submit(org_id, Command("system", run, run))).result
+        except Unavailable as error:
+            log.warning("Could not update the store's bookkeeping: %s", error)
+            return None

@@ -1,0 +1,92 @@
+"""The typed face of a session, which is all that rules see of the store."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import TypeVar, cast
+
+from claimgraph.graph.store.filters import ANYTHING, Filter
+from claimgraph.graph.store.protocol import (
+    Event,
+    EventSearch,
+    Head,
+    Search,
+    Session,
+    Subgraph,
+    Version,
+    Walk,
+)
+from claimgraph.graph.store.records import EVERY, Record
+
+R = TypeVar("R", bound=Record)
+
+LARGEST_SCAN_PAGE = 4000
+
+
+class Reader:
+    def __init__(self, org_id: str, session: Session) -> None:
+        self.org_id = org_id
+        self.head: Head = session.head
+        self._session = session
+
+    def get(self, model: type[R], record_id: str, known_at: int | None = None) -> R | None:
+        return self.get_many(model, (record_id,), known_at).get(record_id)
+
+    def get_many(self, model: type[R], ids: Collection[str], known_at: int | None = None) -> dict[str, R]:
+        records = self._current(ids=ids).get(ids, known_at) if ids else ()
+        return {record.id: record for record in records if isinstance(record, model)}
+
+    def find(
+        self,
+        model: type[R],
+        index: str = EVERY,
+        values: Collection[str] = ("",),
+        where: Filter = ANYTHING,
+        *,
+        after: str | None = None,
+        limit: int | None = None,
+        known_at: int | None = None,
+    ) -> list[R]:
+        search = Search(model.__name__, index, values, where, after, limit, known_at)
+        return cast("list[R]", self._current(search=search).find(search)) if values else []
+
+    def scan(
+        self,
+        model: type[R],
+        index: str = EVERY,
+        values: Collection[str] = ("",),
+        where: Filter = ANYTHING,
+        *,
+        after: str | None = None,
+        known_at: int | None = None,
+        expected: int = LARGEST_SCAN_PAGE,
+    ) -> Iterator[R]:
+        """`find` without a limit, in bounded memory. `expected` is how many the caller will likely take."""
+        size = expected
+        while True:
+            page = self.find(model, index, values, where, after=after, limit=size, known_at=known_at)
+            yield from page
+            if len(page) < size:
+                return
+            after, size = page[-1].id, min(size * 4, LARGEST_SCAN_PAGE)
+
+    def count(
+        self, model: type[R], index: str = EVERY, values: Collection[str] = ("",), where: Filter = ANYTHING
+    ) -> int:
+        search = Search(model.__name__, index, values, where)
+        return self._current(search=search).count(search)
+
+    def walk(self, walk: Walk) -> Subgraph:
+        return self._current().walk(walk) if walk.start else Subgraph({}, {}, [])
+
+    def versions(self, record_id: str) -> list[Version]:
+        return self._current().versions(record_id)
+
+    def events(self, search: EventSearch) -> Sequence[tuple[Event, Record | None]]:
+        return self._current().events(search)
+
+    def sequence_at(self, instant: str | None) -> int | None:
+        """Turn a caller's `known_at` into a place in the ledger."""
+        return None if instant is None else self._current().sequence_at(instant)
+
+    def _current(self, ids: Collection[str] | None = None, search: Search | None = None) -> Session:
+        """The session, ready to answer for these ids or this search, or for anything."""
+        return self._session

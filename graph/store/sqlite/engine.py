@@ -1,0 +1,171 @@
+"""Opens the database, and runs transactions on it."""
+
+import time
+from importlib.resources import files
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import apsw
+
+from claimgraph.graph.errors import Conflict, Unavailable
+from claimgraph.graph.store.patience import Impatient, Patience
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head
+from claimgraph.graph.store.sqlite.session import SqliteSession
+
+FILE_NAME = "claimgraph.db"
+APPLICATION_ID = int.from_bytes(b"CLGR")
+LOCK_TIMEOUT_SECONDS = 60
+LOCK_POLL_SECONDS = 0.001
+IDLE_CONNECTIONS = 4
+STEPS_BETWEEN_PATIENCE_CHECKS = 2000
+
+_PRAGMAS = """
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA secure_delete = ON;
+    PRAGMA cache_size = -24000;
+    PRAGMA journal_size_limit = 16000000;
+"""
+_HEAD = "SELECT pk, sequence, hash, at, access_sequence FROM organizations WHERE id = ?"
+_BEGIN_READ = f"BEGIN; {_HEAD}"
+_BEGIN_WRITE = f"BEGIN IMMEDIATE; {_HEAD}"
+
+
+class SqliteStore:
+    engine = "sqlite"
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self._idle: list[apsw.Connection] = []
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Opening and closing a file drops this process's locks on it, so only a new one is touched.
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            self._prepare()
+        except (OSError, apsw.Error) as error:
+            raise Unavailable(f"Cannot open the store in {folder}: {error}") from error
+
+    def read(self, org_id: str, patience: Patience | None = None) -> "_Transaction":
+        return _Transaction(self, org_id, _BEGIN_READ, patience)
+
+    def write(self, org_id: str, patience: Patience | None = None) -> "_Transaction":
+        return _Transaction(self, org_id, _BEGIN_WRITE, patience)
+
+    def organizations(self) -> list[str]:
+        with self.read("") as session:
+            return [org_id for (org_id,) in session.db.execute("SELECT id FROM organizations ORDER BY id")]
+
+    def locate(self, record_id: str) -> str | None:
+        with self.read("") as session:
+            query = "SELECT o.id FROM nodes n JOIN organizations o ON o.pk = n.org WHERE n.id = ?"
+            org_id: str | None = session.db.execute(query, (record_id,)).get
+            return org_id
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def borrow(self) -> apsw.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            db = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+            db.set_busy_handler(_wait_for_lock)
+            db.execute(_PRAGMAS).fetchall()
+            return db
+
+    def give_back(self, db: apsw.Connection) -> None:
+        # A half-read cursor would pin an old snapshot for the next borrower.
+        if db.txn_state() != apsw.SQLITE_TXN_NONE or db.in_transaction or len(self._idle) >= IDLE_CONNECTIONS:
+            db.close(force=True)
+        else:
+            self._idle.append(db)
+
+    def _prepare(self) -> None:
+        db = self.borrow()
+        try:
+            if db.pragma("schema_version") == 0:
+                _create_schema(db)
+            if db.pragma("application_id") != APPLICATION_ID:
+                raise Unavailable(f"{self.path} is not a claimgraph store.")
+            if (version := db.pragma("user_version")) > SCHEMA_VERSION:
+                raise Unavailable(
+                    f"The store in {self.path.parent} was written by a newer claimgraph (schema {version}; "
+                    f"this one reads up to {SCHEMA_VERSION}). Upgrade claimgraph to open it."
+                )
+        finally:
+            db.close()
+
+
+def _create_schema(db: apsw.Connection) -> None:
+    attempts = 0
+    while True:
+        try:
+            db.pragma("journal_mode", "wal")
+            break
+        except apsw.BusyError:
+            # SQLite does not call the busy handler when two processes switch mode at once.
+            attempts += 1
+            if not _wait_for_lock(attempts):
+                raise
+    db.execute("BEGIN IMMEDIATE")
+    if db.pragma("schema_version") == 0:
+        db.execute(files(__package__).joinpath("schema.sql").read_text("utf-8"))
+        db.pragma("application_id", APPLICATION_ID)
+        db.pragma("user_version", SCHEMA_VERSION)
+    db.execute("COMMIT")
+
+
+def _wait_for_lock(attempts: int) -> bool:
+    """Poll often: SQLite's own back-off would starve a server behind an import's run of commits."""
+    time.sleep(LOCK_POLL_SECONDS)
+    return attempts < LOCK_TIMEOUT_SECONDS / LOCK_POLL_SECONDS
+
+
+class _Transaction:
+    def __init__(self, store: SqliteStore, org_id: str, begin: str, patience: Patience | None) -> None:
+        self._store, self._org_id, self._begin, self._patience = store, org_id, begin, patience
+
+    def __enter__(self) -> SqliteSession:
+        try:
+            db = self._db = self._store.borrow()
+        except apsw.Error as error:
+            raise self._translated(error) from error
+        try:
+            db.set_busy_handler(None if self._patience else _wait_for_lock)
+            rows: list[Any] = db.execute(self._begin, (self._org_id,)).fetchall()
+        except apsw.Error as error:
+            self.__exit__(type(error), error, None)
+            raise
+        if self._patience:
+            db.set_progress_handler(self._patience.spent, STEPS_BETWEEN_PATIENCE_CHECKS)
+        org, *head = rows[0] if rows else (None,)
+        return SqliteSession(db, self._org_id, org, Head(*head))
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        db = self._db
+        try:
+            db.set_progress_handler(None)
+            if error is None:
+                db.execute("COMMIT")
+            elif db.in_transaction:
+                db.execute("ROLLBACK")
+        except apsw.Error as failure:
+            error = failure
+        finally:
+            self._store.give_back(db)
+        if isinstance(error, apsw.Error):
+            raise self._translated(error) from error
+
+    def _translated(self, error: apsw.Error) -> Exception:
+        if self._patience and isinstance(error, apsw.BusyError | apsw.InterruptError):
+            return Impatient()
+        if isinstance(error, apsw.ConstraintError) and "nodes.id" in str(error):
+            return Conflict("A record with one of these ids already exists.")
+        if isinstance(error, apsw.SQLError | apsw.ConstraintError | apsw.BindingsError):
+            return RuntimeError(error)
+        return Unavailable(f"The store is unavailable: {error}")

@@ -1,0 +1,122 @@
+"""The protocol's reads, as SQL."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import apsw
+
+from claimgraph.graph.store.protocol import (
+    Changes,
+    Edge,
+    EdgeVersion,
+    Event,
+    EventSearch,
+    Head,
+    Search,
+    Subgraph,
+    Version,
+    Walk,
+)
+from claimgraph.graph.store.records import Record, decode, index_key
+from claimgraph.graph.store.sqlite.clauses import array, body, condition
+from claimgraph.graph.store.sqlite.walking import breadth_first
+from claimgraph.graph.store.sqlite.writing import apply, save_head
+
+_EVENT_COLUMNS = ", ".join(f"e.{name}" for name in Event._fields)
+_CURRENT_VERSIONS = "SELECT n.label, n.body, n.salt, n.began, n.born, NULL FROM nodes n"
+_PAST_VERSIONS = """SELECT n.label, p.body, p.salt, p.began, n.born, p.ended
+    FROM past_versions p JOIN nodes n ON n.pk = p.node"""
+
+
+class SqliteSession:
+    def __init__(self, db: apsw.Connection, org_id: str, org: int | None, head: Head) -> None:
+        self.db, self.head = db, head
+        self._org_id, self._org = org_id, org
+
+    def get(self, ids: Collection[str], known_at: int | None = None) -> list[Record]:
+        rows = self.db.execute(
+            f"""SELECT n.label, {body(known_at)} FROM json_each(:ids) j CROSS JOIN nodes n ON n.id = j.value
+                WHERE n.org = :org""",
+            {"ids": array(ids), "org": self._org, "known_at": known_at},
+        )
+        return [decode(label, text) for label, text in rows if text]
+
+    def find(self, search: Search) -> list[Record]:
+        matches, parameters = self._matching(search)
+        query = f"SELECT {body(search.known_at)} {matches} ORDER BY i.node LIMIT :limit + 0"
+        return [decode(search.label, text) for (text,) in self.db.execute(query, parameters)]
+
+    def count(self, search: Search) -> int:
+        matches, parameters = self._matching(search)
+        total: int = self.db.execute(f"SELECT count(*) {matches}", parameters).get
+        return total
+
+    def walk(self, walk: Walk) -> Subgraph:
+        return breadth_first(self.db, self._org, walk)
+
+    def versions(self, record_id: str) -> list[Version]:
+        mine = "WHERE n.org = :org AND n.id = :id"
+        query = f"{_PAST_VERSIONS} {mine} UNION ALL {_CURRENT_VERSIONS} {mine} ORDER BY 4"
+        return list(self._versions(query, id=record_id))
+
+    def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
+        admitted, allowed = condition(search.where, "n.body")
+        lists = {"sequence": search.sequences, "kind": search.kinds, "visibility": search.visibilities}
+        chosen = {name: array(values) for name, values in lists.items() if values is not None}
+        rows = self.db.execute(
+            f"""SELECT n.label, n.body, {_EVENT_COLUMNS} FROM events e
+                LEFT JOIN nodes n ON n.id = e.resource_id AND n.org = e.org
+                WHERE e.org = :org AND e.sequence > :after AND {admitted}
+                {"".join(f" AND e.{name} IN (SELECT value FROM json_each(:{name}))" for name in chosen)}
+                ORDER BY e.sequence LIMIT :limit + 0""",
+            {"org": self._org, "after": search.after, "limit": search.limit or -1, **chosen, **allowed},
+        )
+        return [(Event._make(row[2:]), decode(row[0], row[1]) if row[0] else None) for row in rows]
+
+    def sequence_at(self, instant: str) -> int:
+        def time_of(sequence: int) -> str:
+            query = "SELECT at FROM events WHERE org = ? AND sequence = ?"
+            return str(self.db.execute(query, (self._org, sequence)).get)
+
+        # Times never go back along a ledger, so they need no index of their own.
+        return bisect_right(range(1, self.head.sequence + 1), instant, key=time_of)
+
+    def all_versions(self) -> Iterator[Version]:
+        yield from self._versions(f"{_CURRENT_VERSIONS} WHERE n.org = :org ORDER BY n.pk")
+        yield from self._versions(f"{_PAST_VERSIONS} WHERE n.org = :org")
+
+    def all_edges(self) -> Iterator[EdgeVersion]:
+        rows = self.db.execute(
+            """SELECT s.id, e.type, t.id, e.properties, e.salt, e.began, e.ended FROM edges e
+               CROSS JOIN nodes t ON t.pk = e.target CROSS JOIN nodes s ON s.pk = e.source WHERE t.org = ?""",
+            (self._org,),
+        )
+        return (EdgeVersion(Edge._make(row[:4]), *row[4:]) for row in rows)
+
+    def write(self, changes: Changes, head: Head) -> None:
+        self._org = save_head(self.db, self._org_id, head)
+        self.head = head
+        apply(self.db, self._org_id, self._org, changes)
+
+    def _matching(self, search: Search) -> tuple[str, dict[str, Any]]:
+        keys = [index_key(self._org_id, search.label, search.by, value) for value in search.values]
+        admitted, allowed = condition(search.where, body(search.known_at))
+        one = len(keys) == 1
+        matches = f"""FROM index_entries i CROSS JOIN nodes n ON n.pk = i.node
+            WHERE i.key {"= :keys" if one else "IN (SELECT unhex(value) FROM json_each(:keys))"}
+            {"AND i.node > (SELECT pk FROM nodes WHERE id = :after)" if search.after else ""}
+            {"" if search.known_at is None else "AND n.born <= :known_at"}
+            AND n.org = :org AND {admitted}"""
+        return matches, {
+            "keys": keys[0] if one else array([key.hex() for key in keys]),
+            "org": self._org,
+            "after": search.after,
+            "limit": search.limit or -1,
+            "known_at": search.known_at,
+            **allowed,
+        }
+
+    def _versions(self, query: str, **parameters: str) -> Iterator[Version]:
+        for label, text, *rest in self.db.execute(query, {"org": self._org, **parameters}):
+            yield Version(decode(label, text), text, *rest)

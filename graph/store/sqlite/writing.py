@@ -1,0 +1,106 @@
+"""The protocol's writes, as SQL."""
+
+from collections.abc import Collection
+
+import apsw
+
+from claimgraph.graph.store.protocol import Changes, Head, Version
+from claimgraph.graph.store.records import Record, decode, index_keys
+from claimgraph.graph.store.sqlite.clauses import array
+
+_PK = "(SELECT pk FROM nodes WHERE id = ?)"
+_ADD_INDEX_ENTRY = "INSERT INTO index_entries VALUES (?, ?)"
+_DROP_INDEX_ENTRY = "DELETE FROM index_entries WHERE key = ? AND node = ?"
+
+
+def save_head(db: apsw.Connection, org_id: str, head: Head) -> int:
+    org: int = db.execute(
+        """INSERT INTO organizations (id, sequence, hash, at, access_sequence) VALUES (?1, ?2, ?3, ?4, ?5)
+           ON CONFLICT (id) DO UPDATE SET (sequence, hash, at, access_sequence) = (?2, ?3, ?4, ?5)
+           RETURNING pk""",
+        (org_id, *head),
+    ).get
+    return org
+
+
+def apply(db: apsw.Connection, org_id: str, org: int, changes: Changes) -> None:
+    if changes.added:
+        _add(db, org_id, org, changes.added)
+    if changes.changed:
+        _change(db, org_id, org, changes.changed)
+    if changes.past:
+        db.executemany(
+            f"INSERT INTO past_versions VALUES ({_PK}, ?, ?, ?, ?)",
+            [(past.record.id, past.began, past.ended, past.salt, past.body) for past in changes.past],
+        )
+    if changes.unlinked:
+        db.executemany(
+            f"""UPDATE edges SET ended = ?
+                WHERE target = {_PK} AND source = {_PK} AND type = ? AND ended IS NULL""",
+            [(ended, edge.target, edge.source, edge.type) for edge, ended in changes.unlinked],
+        )
+    if changes.linked:
+        db.executemany(
+            f"INSERT INTO edges VALUES ({_PK}, {_PK}, ?, ?, ?, ?, ?)",
+            [
+                (target, source, kind, began, ended, salt, properties)
+                for (source, kind, target, properties), salt, began, ended in changes.linked
+            ],
+        )
+    if changes.deleted:
+        _delete(db, org_id, org, changes.deleted)
+    if changes.events:
+        db.executemany(
+            f"INSERT INTO events VALUES ({org}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", changes.events
+        )
+
+
+def _add(db: apsw.Connection, org_id: str, org: int, versions: list[Version]) -> None:
+    first = db.execute("SELECT coalesce(max(pk), 0) + 1 FROM nodes").get
+    nodes, entries = [], []
+    for pk, (record, body, salt, began, born, _) in enumerate(versions, first):
+        nodes.append((pk, org, record.id, type(record).__name__, born, began, salt, body))
+        for key in index_keys(org_id, record).values():
+            entries.append((key, pk))
+    db.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", nodes)
+    db.executemany(_ADD_INDEX_ENTRY, entries)
+
+
+def _change(db: apsw.Connection, org_id: str, org: int, versions: list[Version]) -> None:
+    stored = _stored_keys(db, org_id, org, [version.record.id for version in versions])
+    ended, nodes = [], []
+    dropped: list[tuple[bytes, int]] = []
+    entered: list[tuple[bytes, int]] = []
+    for record, body, salt, began, _, _ in versions:
+        pk, old_keys = stored[record.id]
+        new_keys = set(index_keys(org_id, record).values())
+        dropped += [(key, pk) for key in old_keys - new_keys]
+        entered += [(key, pk) for key in new_keys - old_keys]
+        nodes.append((began, salt, body, pk))
+        if record.ledgered:
+            ended.append((began, pk))
+    db.executemany("INSERT INTO past_versions SELECT pk, began, ?, salt, body FROM nodes WHERE pk = ?", ended)
+    db.executemany("UPDATE nodes SET began = ?, salt = ?, body = ? WHERE pk = ?", nodes)
+    db.executemany(_DROP_INDEX_ENTRY, dropped)
+    db.executemany(_ADD_INDEX_ENTRY, entered)
+
+
+def _delete(db: apsw.Connection, org_id: str, org: int, records: list[Record]) -> None:
+    stored = _stored_keys(db, org_id, org, [record.id for record in records]).values()
+    db.executemany(_DROP_INDEX_ENTRY, [(key, pk) for pk, keys in stored for key in keys])
+    for rows in ("edges WHERE source", "edges WHERE target", "past_versions WHERE node", "nodes WHERE pk"):
+        db.executemany(f"DELETE FROM {rows} = ?", [(pk,) for pk, _ in stored])
+
+
+def _stored_keys(
+    db: apsw.Connection, org_id: str, org: int, ids: Collection[str]
+) -> dict[str, tuple[int, set[bytes]]]:
+    rows = db.execute(
+        """SELECT n.id, n.pk, n.label, n.body FROM json_each(?) j CROSS JOIN nodes n ON n.id = j.value
+           WHERE n.org = ?""",
+        (array(ids), org),
+    )
+    return {
+        record_id: (pk, set(index_keys(org_id, decode(label, body)).values()))
+        for record_id, pk, label, body in rows
+    }
