@@ -76,6 +76,14 @@ class Observation(Evidence):
         return not (self.retractions or self.purged)
 
     @property
+    def status(self) -> Literal["live", "retracted", "purged"]:
+        return "purged" if self.purged else "retracted" if self.retractions else "live"
+
+    @property
+    def summary(self) -> str:
+        return self.content
+
+    @property
     def content_hash(self) -> str | None:
         """Never stored: an unsalted digest would outlive a purge."""
         return None if self.purged else sha256(self.content.encode()).hexdigest()
@@ -101,6 +109,10 @@ class Belief(Evidence):
     def confers(self) -> Trust:
         # An approval is of one claim, and not of whatever is derived from it.
         return lower(self.trust, "verified")
+
+    @property
+    def summary(self) -> str:
+        return self.statement
 
     @property
     def unusual_status(self) -> Status | None:
@@ -130,6 +142,8 @@ class Claim(Belief):
     decided_at: str | None = None
     reason: str | None = None
     """Who last acted on the claim, when and why. Earlier acts are in earlier versions."""
+    withdrawn_sources: list[str] | None = None
+    """So that importing a table again does not bring back a link that someone took away."""
     fingerprint: str | None = None
 
     @property

@@ -1,0 +1,87 @@
+"""What every command shares: the options that name a store, and the two ways to answer."""
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from claimgraph.api.cli import terminal
+from claimgraph.graph.errors import NotFound, Refusal
+
+if TYPE_CHECKING:
+    from claimgraph.api.settings import Settings
+    from claimgraph.graph.access.caller import Caller
+    from claimgraph.graph.service import ClaimGraph
+
+T = TypeVar("T")
+
+
+def _shared(name: str, kind: Any, description: str, default: object = None) -> Parameter:
+    option = typer.Option(f"--{name}", help=description, rich_help_panel="Store and output")
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
+
+
+_SHARED = (
+    _shared("data", Path | None, "The data folder. By default, one in your user data directory."),
+    _shared("org", str | None, "The organization, if the store holds several."),
+    _shared("json", bool, "Answer in JSON.", default=False),
+)
+
+
+class Invocation:
+    def __init__(self, json: bool, **flags: object) -> None:
+        self.json, self._flags = json, flags
+
+    def override(self, **flags: object) -> None:
+        self._flags |= flags
+        vars(self).pop("settings", None)
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from claimgraph.api.settings import Settings
+
+        return Settings.overridden(self._flags)
+
+    @cached_property
+    def graph(self) -> "ClaimGraph":
+        return self.settings.open_graph()
+
+    def operator(self, about: str | None = None, *, create: bool = False) -> "Caller":
+        if not create and not self.settings.has_store:
+            raise NotFound(f"There is no store in {self.settings.folder}. Name its folder with --data.")
+        return self.graph.operator(self.settings.org, about=about, create=create)
+
+    def answer(self, result: T, in_words: Callable[[T], None]) -> None:
+        if self.json:
+            from pydantic_core import to_jsonable_python
+
+            terminal.show_json(to_jsonable_python(result))
+        else:
+            in_words(result)
+
+    def close(self) -> None:
+        if graph := vars(self).pop("graph", None):
+            graph.store.close()
+
+
+def command(run: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared options, as its first argument, and show a refusal as one line."""
+
+    @wraps(run)
+    def with_shared_options(**options: Any) -> None:
+        invocation = Invocation(**{shared.name: options.pop(shared.name) for shared in _SHARED})
+        try:
+            run(invocation, **options)
+        except Refusal as refusal:
+            terminal.complain(refusal.message)
+            raise typer.Exit(1) from None
+        finally:
+            invocation.close()
+
+    own = list(signature(run).parameters.values())[1:]
+    with_shared_options.__signature__ = signature(run).replace(parameters=[*own, *_SHARED])  # type: ignore[attr-defined]
+    with_shared_options.__annotations__ = {each.name: each.annotation for each in (*own, *_SHARED)}
+    return with_shared_options

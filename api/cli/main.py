@@ -1,0 +1,36 @@
+"""The commands. Each loads the graph's modules only when it runs, so that the others start quickly."""
+
+import sys
+from io import TextIOWrapper
+
+import typer
+
+from claimgraph.api.cli import access, asking, importing, serving
+from claimgraph.api.cli.invocation import command
+
+app = typer.Typer(
+    help="Evidence, the claims that rest on it, and why each is believed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+org = typer.Typer(help="Organizations.", no_args_is_help=True)
+key = typer.Typer(help="API keys.", no_args_is_help=True)
+
+app.command("serve")(command(serving.serve))
+app.command("import")(command(importing.import_file))
+app.command("why")(command(asking.why))
+app.command("disputes")(command(asking.disputes))
+app.add_typer(org, name="org")
+org.command("create")(command(access.create_organization))
+app.add_typer(key, name="key")
+key.command("create")(command(access.create_key))
+key.command("list")(command(access.list_keys))
+key.command("revoke")(command(access.revoke_key))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Stored text may hold characters that this terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app()

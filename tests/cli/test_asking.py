@@ -1,0 +1,33 @@
+def test_why_draws_the_evidence_and_marks_what_set_trust_and_visibility(cli, owner):
+    strong = owner.observe("Cone 8 bent over.", trust="verified", ref="Cone pack")
+    private = owner.observe("The glaze is underfired.", visibility="private", ref="Notebook")
+    lines = cli.text("why", owner.claim(owner.observe(), strong, contradicts=[private])).splitlines()
+
+    def line_with(words):
+        return next(line for line in lines if words in line)
+
+    assert "disputed · verified · private" in lines[1]
+    assert "contradicts" in line_with("The glaze is underfired.")
+    assert "source: Cone pack" in line_with("sets the trust")
+    assert "source: Notebook" in line_with("sets the visibility")
+    assert private in line_with("Disputed: it is contradicted by")
+
+
+def test_the_operator_sees_other_principals_private_disputes(cli, owner):
+    agent = owner.colleague()
+    claim = agent.claim(agent.observe(), contradicts=[agent.observe(visibility="private")])
+    assert [dispute["claim_id"] for dispute in cli.json("disputes")["disputes"]] == [claim]
+
+
+def test_stored_text_cannot_drive_the_terminal(cli, owner):
+    hostile = "[bold]x[/red] :smile: \x1b[2J\x9b31m\r\n\u202e"
+    source = owner.observe(hostile, ref=hostile)
+    claim = owner.claim(source, contradicts=[source], statement=hostile)
+    for shown in (cli.text("why", claim), cli.text("disputes")):
+        assert r"[bold]x[/red] :smile: \x1b[2J\x9b31m\r\n\u202e" in shown
+        assert not set(shown) & set("\x1b\x9b\r\u202e")
+    assert cli.json("why", claim)["claim"]["claim"] == hostile
+
+
+def test_asking_a_store_that_holds_nothing_says_so(fresh_cli):
+    assert "store" in fresh_cli.refusal("disputes")

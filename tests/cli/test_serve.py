@@ -1,0 +1,77 @@
+import re
+import shlex
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+
+from tests.client import Client, data
+from tests.servers import serving_as_process
+
+
+def printed_key(server):
+    return dict(re.findall(r"^(org_id|principal_id|key_id|api_key) +(\S+)$", server.greeting, re.MULTILINE))
+
+
+def connect(server):
+    return httpx.Client(base_url=server.url, timeout=60, trust_env=False)
+
+
+def test_the_owner_key_is_printed_once_and_not_by_a_start_that_fails(fresh_cli, empty_store):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Cannot listen" in fresh_cli.refusal("serve", "--port", taken.getsockname()[1])
+    with serving_as_process(empty_store) as first:
+        key = printed_key(first)
+    with serving_as_process(empty_store, "--workers", "2") as second, connect(second) as http:
+        assert printed_key(second) == {}
+        assert data(Client(http, key).get("/v1/principal"))["organization_role"] == "root"
+
+
+def test_the_first_start_prints_a_key_for_what_was_imported_before_it(fresh_cli, empty_store, tmp_path):
+    (tmp_path / "table.csv").write_text("claim,evidence,label\nIt rains,The street is wet,supports\n")
+    fresh_cli.text("import", tmp_path / "table.csv")
+    with serving_as_process(empty_store) as server, connect(server) as http:
+        (claim,) = data(Client(http, printed_key(server)).get("/v1/claims"))["claims"]
+        assert claim["claim"] == "It rains"
+
+
+def test_every_acknowledged_write_survives_a_kill(empty_store):
+    acknowledged, enough = {}, threading.Event()
+
+    def write(client, writer):
+        with suppress(httpx.TransportError):
+            for n in range(100_000):
+                source = client.observe(f"Reading {n} by {writer}")
+                acknowledged[client.claim(source)] = source
+                if len(acknowledged) > 150:
+                    enough.set()
+
+    with serving_as_process(empty_store) as server, connect(server) as http, ThreadPoolExecutor(8) as pool:
+        key = printed_key(server)
+        writers = [pool.submit(write, Client(http, key), writer) for writer in range(8)]
+        assert enough.wait(120)
+        server.kill()
+        for writer in writers:
+            writer.result()
+
+    with serving_as_process(empty_store) as server, connect(server) as http:
+        for claim, source in acknowledged.items():
+            evidence = data(Client(http, key).get(f"/v1/claims/{claim}/evidence"))["evidence"]
+            assert [each["observation_id"] for each in evidence["supporting"]] == [source]
+
+
+def test_the_demo_has_a_store_of_its_own_and_its_suggestions_work(fresh_cli, empty_store):
+    with serving_as_process(empty_store, "--demo") as server, connect(server) as http:
+        suggestions = [shlex.split(line) for line in server.greeting.splitlines() if "--data" in line]
+        shown = [
+            subprocess.run(words, capture_output=True, text=True, check=True).stdout for words in suggestions
+        ]
+        assert "5 open disputes" in shown[0]
+        assert "Two bearings on the east pier have rusted solid." in shown[1]
+        assert data(Client(http, printed_key(server)).get("/v1/disputes"))["total"] == 5
+    assert not Path(suggestions[0][-1]).exists()
+    fresh_cli.refusal("disputes")
