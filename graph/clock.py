@@ -1,7 +1,11 @@
 """Instants. They are kept as UTC text with milliseconds, which sorts as time does."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
+
+# Python alone takes any character between date and time, and reads the fraction of "05.5" as seconds.
+_DATE_AND_TIME = re.compile(r"[\d-]+[T ]\d\d(:?\d\d(:?\d\d([.,]\d+)?)?)?( ?(Z|[+-][\d:]+))?", re.IGNORECASE)
 
 
 def instant(moment: datetime) -> str:
@@ -20,11 +24,11 @@ def parse_instant(text: str) -> str:
     """Read an ISO 8601 time. A bare date is midnight UTC; a time with no zone is ambiguous."""
     with suppress(ValueError):
         return instant(datetime.combine(date.fromisoformat(text), time(), UTC))
-    try:
-        moment = datetime.fromisoformat(text.upper())
-        if moment.tzinfo is not None:
-            return instant(moment)
-    except (ValueError, OverflowError):
-        hint = ' (in a URL, write "+" as %2B)' if " " in text else ""
-        raise ValueError(f"must be an ISO 8601 time, such as 2026-03-04T05:06:07Z{hint}") from None
-    raise ValueError('needs a time zone, such as "Z" or "+02:00"')
+    hint = ' (in a URL, write "+" as %2B)' if " " in text else ""
+    problem = f"must be an ISO 8601 time, such as 2026-03-04T05:06:07Z{hint}"
+    if _DATE_AND_TIME.fullmatch(text):
+        with suppress(ValueError, OverflowError):
+            if (moment := datetime.fromisoformat(text.upper())).tzinfo:
+                return instant(moment)
+            problem = 'needs a time zone, such as "Z" or "+02:00"'
+    raise ValueError(problem)

@@ -51,14 +51,25 @@ def _not_null(value: object) -> object:
     return value
 
 
+def require_storable(text: str) -> None:
+    """For text inside a free-form value, which no string constraint reaches."""
+    if "\0" in text:
+        raise ValueError(_NO_NUL)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError(_PROBLEMS["string_unicode"]) from None
+
+
 def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     try:
         stored = json_text(metadata)
-        stored.encode()
     except (TypeError, ValueError):
-        raise ValueError("must be JSON with finite numbers and no lone surrogates") from None
+        raise ValueError("must be JSON with finite numbers") from None
     if len(stored) > LARGEST_METADATA:
         raise ValueError(f"must be at most {LARGEST_METADATA:,} characters as JSON")
+    # JSON spells NUL as an escape, which an escaped backslash can look like.
+    require_storable(stored.replace("\\\\", "").replace("\\u0000", "\0"))
     return metadata
 
 
@@ -126,6 +137,7 @@ def _forgivable(error: ErrorDetails, lenient: bool) -> bool:
     return error["input"] is None and error["type"] != "value_error"
 
 
+_NO_NUL = "must not hold a NUL character"
 _PROBLEMS = {
     "missing": "is required",
     "extra_forbidden": "is not supported here",
@@ -152,7 +164,7 @@ _PROBLEMS = {
 
 def _problem(error: ErrorDetails) -> str:
     if error["type"] == "string_pattern_mismatch":
-        return "must not hold a NUL character" if "\0" in error["input"] else "must not be blank"
+        return _NO_NUL if "\0" in error["input"] else "must not be blank"
     if template := _PROBLEMS.get(error["type"]):
         return template.format_map(error.get("ctx", {}))
     return f"is not valid: {error['msg']}"

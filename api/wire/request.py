@@ -12,6 +12,7 @@ from claimgraph.graph.ledger.replies import Idempotency
 
 LARGEST_BODY = 1_048_576
 LONGEST_IDEMPOTENCY_KEY = 200
+_CURSORS = ("cursor", "after")
 
 
 class Disconnected(Exception):
@@ -36,10 +37,13 @@ def query_fields(scope: Scope) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if scope["query_string"]:
         try:
-            pairs = parse_qsl(scope["query_string"].decode(), errors="strict")
+            pairs = parse_qsl(scope["query_string"].decode(), keep_blank_values=True, errors="strict")
         except ValueError:
             raise Invalid("The query string is not valid UTF-8.") from None
         for name, value in pairs:
+            # Any other blank is a mistake: dropping it would widen a filter, or make a dry run real.
+            if not value and name in _CURSORS:
+                continue
             if fields.setdefault(name, value) != value:
                 raise Invalid.field(name, "is given more than once")
     return fields
@@ -60,7 +64,7 @@ async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
 
 def idempotency(headers: dict[bytes, bytes], *request: object) -> Idempotency | None:
     """Spacing and the order of keys do not make a request a different one."""
-    key = headers.get(b"idempotency-key", b"").decode(errors="replace").strip()[:LONGEST_IDEMPOTENCY_KEY]
+    key = headers.get(b"idempotency-key", b"").strip().decode("latin-1")[:LONGEST_IDEMPOTENCY_KEY]
     if not key:
         return None
     canonical = json.dumps(request, sort_keys=True, default=bytes.hex)

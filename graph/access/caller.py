@@ -75,10 +75,11 @@ class Caller:
         project_id: str | None,
         workspace_id: str | None,
         visibility: Visibility | None = None,
+        path: str = "",
     ) -> None:
         """The caller may write here: inside its key's data target, and as more than a workspace's reader."""
         if visibility == "team" and workspace_id is None:
-            raise Invalid.field("workspace_id", 'is required when visibility is "team"')
+            raise Invalid.field(f"{path}workspace_id", 'is required when visibility is "team"')
         target = self.key.data_target_type
         named = subject_id if target == "subject" else project_id
         if target != "organization" and named != self.key.data_target_id:

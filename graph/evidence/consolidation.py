@@ -24,7 +24,7 @@ from claimgraph.graph.evidence.propagation import propagate
 from claimgraph.graph.evidence.records import Claim, ClaimKind, Evidence, Scalar, Status, fingerprint
 from claimgraph.graph.evidence.sources import CitedSources
 from claimgraph.graph.evidence.standing import standing
-from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Prose, json_text
+from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Prose, json_text, require_storable
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.spaces.projects import require_project
 from claimgraph.graph.store.protocol import Edge
@@ -36,8 +36,8 @@ DEFAULT_CONFIDENCE = 0.8
 def _scalar(value: object) -> Scalar:
     if isinstance(value, int | float) and abs(value) < 2**63:
         return value
-    if isinstance(value, str) and value.strip() and len(value) <= LONGEST_VALUE and "\0" not in value:
-        value.encode()
+    if isinstance(value, str) and value.strip() and len(value) <= LONGEST_VALUE:
+        require_storable(value)
         return value
     raise ValueError(f"must be true, false, a 64-bit number, or text of up to {LONGEST_VALUE:,} characters")
 

@@ -151,7 +151,7 @@ def _checked(tx: Transaction, caller: Caller, new: NewObservation, path: str) ->
     if new.source.type == RECALLED:
         raise Invalid.field(f"{path}source.type", f'cannot be "{RECALLED}", which is reserved')
     require_assertable(caller, new.trust, f"{path}trust")
-    caller.require_place(new.subject_id, new.project_id, new.workspace_id, new.visibility)
+    caller.require_place(new.subject_id, new.project_id, new.workspace_id, new.visibility, path)
     metadata = None if new.metadata is None else json_text(new.metadata)
     identity = None
     if new.source.id:
