@@ -87,6 +87,7 @@ def get_event(graph: Reader, caller: Caller, event_id: str) -> EventView:
 def visible_events(graph: Reader, caller: Caller, search: EventSearch) -> list[EventView]:
     views = [_view(event, record) for event, record in graph.events(search._replace(where=caller.sight))]
     _hide_unseen_references(graph, caller, views)
+    _hide_unseen_causes(graph, caller, views)
     return views
 
 
@@ -126,3 +127,12 @@ def _hide_unseen_references(graph: Reader, caller: Caller, views: list[EventView
             payload["cause_id"] = None
         if "source_ids" in payload:
             payload["source_ids"] = [name for name in payload["source_ids"] if name in seen]
+
+
+def _hide_unseen_causes(graph: Reader, caller: Caller, views: list[EventView]) -> None:
+    causes = {cause for view in views for cause in (view.causation_id, view.correlation_id) if cause}
+    if sequences := [int(parsed[1], 16) for parsed in map(_EVENT_ID.fullmatch, causes) if parsed]:
+        seen = {event.id for event, _ in graph.events(EventSearch(sequences=sequences, where=caller.sight))}
+        for view in views:
+            view.causation_id = view.causation_id if view.causation_id in seen else None
+            view.correlation_id = view.correlation_id if view.correlation_id in seen else None
