@@ -93,4 +93,7 @@ class ServedGraph:
             return (await self._queue.submit(org_id, Command("system", run, run))).result
         except Unavailable as error:
             log.warning("Could not update the store's bookkeeping: %s", error)
-            return None
+        except Exception:
+            # Nobody awaits a chore, and one organization's fault must not end the sweeping of the rest.
+            log.exception("The bookkeeping of %s failed", org_id)
+        return None

@@ -7,7 +7,15 @@ from typing import Any, Generic, TypeVar
 
 import orjson
 
-from claimgraph.graph.errors import Conflict, Forbidden, OutOfReach, Refusal, Unauthenticated, Unavailable
+from claimgraph.graph.errors import (
+    Conflict,
+    Forbidden,
+    Invalid,
+    OutOfReach,
+    Refusal,
+    Unauthenticated,
+    Unavailable,
+)
 from claimgraph.graph.ledger import replies
 from claimgraph.graph.ledger.replies import Idempotency, Reply
 from claimgraph.graph.ledger.transaction import Transaction
@@ -93,7 +101,7 @@ def _settle(tx: Transaction, command: Command[T]) -> Outcome[T] | Exception:
 
     if idempotency and stored and stored.expires_at > tx.now:
         if not tx.recognized and not isinstance(settled, Unauthenticated | Forbidden | OutOfReach):
-            settled = _replay(command, idempotency, stored)
+            settled = _replay(command, idempotency, stored, settled)
     elif isinstance(settled, Outcome) and not tx.dry_run:
         if idempotency:
             if stored:
@@ -106,8 +114,12 @@ def _settle(tx: Transaction, command: Command[T]) -> Outcome[T] | Exception:
     return settled
 
 
-def _replay(command: Command[T], idempotency: Idempotency, stored: Reply) -> Outcome[T] | Conflict:
+def _replay(
+    command: Command[T], idempotency: Idempotency, stored: Reply, rerun: Outcome[T] | Exception
+) -> Outcome[T] | Refusal:
     if stored.request != idempotency.request:
+        if isinstance(rerun, Invalid):
+            return rerun
         return Conflict("This Idempotency-Key was already used for a different request.")
     result = replies.result_shape(command.action).validate_json(stored.result)
     return Outcome(result, orjson.loads(stored.notes) | {"replayed": True}, wrote=False)

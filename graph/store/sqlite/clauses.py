@@ -17,6 +17,10 @@ def body(known_at: int | None) -> str:
     return "n.body" if known_at is None else AS_KNOWN
 
 
+def limit(most: int | None) -> int:
+    return -1 if most is None else most
+
+
 def array(values: Collection[object]) -> str:
     """A list as one parameter, for `json_each`, so that a statement is prepared once for any length."""
     return orjson.dumps(list(values)).decode()

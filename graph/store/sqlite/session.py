@@ -19,7 +19,7 @@ from claimgraph.graph.store.protocol import (
     Walk,
 )
 from claimgraph.graph.store.records import Record, decode, index_key
-from claimgraph.graph.store.sqlite.clauses import array, body, condition
+from claimgraph.graph.store.sqlite.clauses import array, body, condition, limit
 from claimgraph.graph.store.sqlite.walking import breadth_first
 from claimgraph.graph.store.sqlite.writing import apply, save_head
 
@@ -70,7 +70,7 @@ class SqliteSession:
                 WHERE e.org = :org AND e.sequence > :after AND {admitted}
                 {"".join(f" AND e.{name} IN (SELECT value FROM json_each(:{name}))" for name in chosen)}
                 ORDER BY e.sequence LIMIT :limit + 0""",
-            {"org": self._org, "after": search.after, "limit": search.limit or -1, **chosen, **allowed},
+            {"org": self._org, "after": search.after, "limit": limit(search.limit), **chosen, **allowed},
         )
         return [(Event._make(row[2:]), decode(row[0], row[1]) if row[0] else None) for row in rows]
 
@@ -112,7 +112,7 @@ class SqliteSession:
             "keys": keys[0] if one else array([key.hex() for key in keys]),
             "org": self._org,
             "after": search.after,
-            "limit": search.limit or -1,
+            "limit": limit(search.limit),
             "known_at": search.known_at,
             **allowed,
         }
