@@ -5,12 +5,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+import orjson
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
 from claimgraph.api.routes import ROUTES
+from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.description import describe
 from claimgraph.api.wire.dispatch import Dispatcher
+from claimgraph.api.wire.envelope import JSON, Document
+from claimgraph.api.wire.routes import Route
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.serving import ServedGraph
 
@@ -18,12 +22,13 @@ from claimgraph.graph.serving import ServedGraph
 class Service(FastAPI):
     def __init__(self, graph: ClaimGraph) -> None:
         # FastAPI's documentation pages load their scripts from another host.
-        super().__init__(docs_url=None, redoc_url=None, lifespan=_lifespan)
+        super().__init__(openapi_url=None, lifespan=_lifespan)
         self.graph = ServedGraph(graph)
-        self._dispatch = Dispatcher(self.graph, ROUTES)
+        description = Route("GET", "/openapi.json", self._description, "service", None, public=True)
+        self._dispatch = Dispatcher(self.graph, [*ROUTES, description])
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] != self.openapi_url:
+        if scope["type"] == "http":
             await self._dispatch(scope, receive, send)
         else:
             await super().__call__(scope, receive, send)
@@ -31,6 +36,10 @@ class Service(FastAPI):
     def openapi(self) -> dict[str, Any]:
         self.openapi_schema = self.openapi_schema or describe(ROUTES)
         return self.openapi_schema
+
+    async def _description(self, call: Call) -> Document:
+        # The first request builds it, which is too slow for the event loop.
+        return Document(orjson.dumps(await call.graph.in_thread(self.openapi)), JSON)
 
 
 @asynccontextmanager

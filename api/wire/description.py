@@ -1,5 +1,6 @@
 """The OpenAPI description, which FastAPI writes from the routes' own types."""
 
+import warnings
 from collections.abc import Iterable
 from importlib.metadata import version
 from inspect import Parameter, Signature, getdoc
@@ -49,12 +50,15 @@ class Failure(BaseModel):
 
 
 def describe(routes: Iterable[Route]) -> dict[str, Any]:
-    return get_openapi(
-        title="claimgraph",
-        version=version("claimgraph"),
-        summary="Evidence, the claims that rest on it, and why each is believed.",
-        routes=[_operation(route) for route in routes],
-    )
+    with warnings.catch_warnings():
+        # FastAPI gives each body an alias and silences this itself, but misses models that are built late.
+        warnings.filterwarnings("ignore", "The 'alias' attribute with value 'body'")
+        return get_openapi(
+            title="claimgraph",
+            version=version("claimgraph"),
+            summary="Evidence, the claims that rest on it, and why each is believed.",
+            routes=[_operation(route) for route in routes],
+        )
 
 
 def _operation(route: Route) -> APIRoute:
