@@ -1,0 +1,123 @@
+"""The write path under a server: others may share its store, and slow work holds up nobody else."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from claimgraph.graph import serving
+from claimgraph.graph.access import keys
+from claimgraph.graph.ledger import replies
+from claimgraph.graph.serving import ServedGraph
+from tests.client import data, observation, refusal
+from tests.store.notes import Note, add_notes
+
+GIVE_UP_SECONDS = 20
+
+
+def served(settings, scenario):
+    async def run():
+        graph = ServedGraph(settings.open_graph())
+        try:
+            return await asyncio.wait_for(scenario(graph), GIVE_UP_SECONDS)
+        finally:
+            await graph.close()
+
+    return asyncio.run(run())
+
+
+def count_notes(reader, caller):
+    return reader.count(Note)
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_revocation_made_elsewhere_is_seen_at_once(graph, operator, owner, method):
+    owner.observe()
+    graph.write(operator, keys.revoke, owner.key_id)
+    refusal(owner.request(method, "/v1/observations", json=observation()), 401)
+
+
+def test_a_held_lock_delays_writes_and_no_read(graph, owner):
+    first = owner.observe()
+    with ThreadPoolExecutor(1) as pool:
+        with graph.store.write(owner.org_id):
+            waiting = pool.submit(owner.observe)
+            for _ in range(20):
+                assert len(data(owner.get("/v1/observations"))["observations"]) == 1
+            assert not waiting.done()
+        assert waiting.result() != first
+
+
+def test_a_long_write_holds_up_no_read_and_lands_once(shared_store, operator):
+    under_way, was_read = threading.Event(), threading.Event()
+
+    def long_write(tx, caller):
+        for _ in range(3000):
+            add_notes(tx, 1)
+        tx.flush()
+        under_way.set()
+        assert was_read.wait(GIVE_UP_SECONDS)
+
+    async def scenario(graph):
+        writing = asyncio.create_task(graph.write(operator, long_write))
+        await asyncio.to_thread(under_way.wait, GIVE_UP_SECONDS)
+        during = await graph.read(operator, count_notes)
+        was_read.set()
+        await writing
+        return during, await graph.read(operator, count_notes)
+
+    assert served(shared_store, scenario) == (0, 3000)
+
+
+def test_a_long_read_holds_up_no_write(shared_store, operator):
+    under_way, was_written = threading.Event(), threading.Event()
+
+    def long_read(reader, caller):
+        for _ in range(2000):
+            reader.get(Note, "note_none")
+        under_way.set()
+        return was_written.wait(GIVE_UP_SECONDS)
+
+    async def scenario(graph):
+        reading = asyncio.create_task(graph.read(operator, long_read))
+        await asyncio.to_thread(under_way.wait, GIVE_UP_SECONDS)
+        await graph.write(operator, lambda tx, _: add_notes(tx, 1))
+        was_written.set()
+        return await reading
+
+    assert served(shared_store, scenario)
+
+
+def test_writes_that_arrive_together_share_a_commit_though_one_caller_leaves(shared_store, operator):
+    def write(tx, caller):
+        add_notes(tx, 1)
+        return tx
+
+    async def scenario(graph):
+        leaving, *staying = (asyncio.create_task(graph.write(operator, write)) for _ in range(5))
+        await asyncio.sleep(0)
+        leaving.cancel()
+        return {outcome.result for outcome in await asyncio.gather(*staying)}
+
+    assert len(served(shared_store, scenario)) == 1
+
+
+def test_sweeping_goes_on_after_a_failure(empty_store, monkeypatch, caplog):
+    attempts = []
+
+    def failing(tx):
+        attempts.append(tx)
+        raise RuntimeError("torn reply")
+
+    async def scenario(graph):
+        graph.graph.operator(create=True)
+        sweeping = asyncio.create_task(graph.sweep_forever())
+        while len(attempts) < 2 and not sweeping.done():
+            await asyncio.sleep(0.001)
+        return sweeping.cancel()
+
+    monkeypatch.setattr(replies, "sweep", failing)
+    monkeypatch.setattr(serving, "SWEEP_INTERVAL_SECONDS", 0.001)
+    assert served(empty_store, scenario)
+    assert "torn reply" in caplog.text

@@ -1,0 +1,181 @@
+"""What every engine must do."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from claimgraph.graph.access.records import Organization
+from claimgraph.graph.errors import Conflict
+from claimgraph.graph.store.filters import ANYTHING, Filter
+from claimgraph.graph.store.protocol import Edge, EventSearch, Walk
+from tests.store.notes import Ledgered, Note, add_notes, new_note
+
+RED = ANYTHING.where(colour="red")
+
+
+@pytest.fixture
+def org(graph):
+    return Ledgered(graph.store, Organization.new_id())
+
+
+def test_get_gives_the_records_that_exist_and_have_the_type(org):
+    with org.writing() as tx:
+        a, b = add_notes(tx, 2, colour="'\"\\ 🔥\r\n")
+    with org.reading() as graph:
+        assert graph.get_many(Note, [a.id, "note_none", b.id]) == {a.id: a, b.id: b}
+        assert graph.get(Organization, a.id) is None
+    assert org.store.locate(a.id) == org.org_id in org.store.organizations()
+    assert org.store.locate("note_none") is None
+
+
+def test_an_organization_reads_nothing_of_another_and_cannot_take_its_ids(org):
+    other = Ledgered(org.store, Organization.new_id())
+    with org.writing() as tx:
+        (note,) = add_notes(tx, 1, shelf="top")
+    with pytest.raises(Conflict), other.writing() as tx:
+        tx.add("note.added", note)
+    with other.reading() as graph:
+        assert graph.find(Note, "shelf", ["top"]) == graph.versions(note.id) == []
+        assert not graph.get(Note, note.id)
+        assert not graph.events(EventSearch())
+        assert not graph.walk(Walk([note.id], ["SUPPORTS"], "upstream")).nodes
+
+
+def test_find_and_count_use_an_index_oldest_first(org):
+    notes = [new_note(shelf=shelf) for shelf in ("top", "low", None, "top", "x" * 20_000)][::-1]
+    with org.writing() as tx:
+        tx.emit("note.added", notes[0], add=notes)
+    long, top, _, low, last = notes
+    with org.reading() as graph:
+        assert graph.find(Note) == list(graph.scan(Note, expected=2)) == notes
+        assert graph.find(Note, "shelf", ["low", "top", "top"]) == [top, low, last]
+        assert graph.find(Note, "shelf", ["low", "top"], after=top.id, limit=1) == [low]
+        assert graph.find(Note, "shelf", [long.shelf]) == [long]
+        assert graph.find(Note, limit=0) == graph.find(Note, "shelf", []) == []
+        assert [graph.count(Note, "shelf", values) for values in (["top"], ["none"], [])] == [2, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        (RED, [0, 1]),
+        (RED.where(shelf="top"), [0]),
+        (RED | ANYTHING.where(shelf="top"), [0, 1, 2]),
+        (ANYTHING.where(colour=[None, "'\"🔥"]), [2, 3]),
+        (ANYTHING.where(colour=None), [0, 1, 2, 3]),
+        (ANYTHING.where(undeclared=[None]), [0, 1, 2, 3]),
+        (ANYTHING.where(colour=[]), []),
+        (Filter(()), []),
+    ],
+)
+def test_a_filter_means_the_same_in_every_operation(org, where, expected):
+    fields = [("top", "red"), ("low", "red"), ("top", "'\"🔥"), (None, None)]
+    with org.writing() as tx:
+        notes = [add_notes(tx, 1, shelf=shelf, colour=colour)[0] for shelf, colour in fields]
+    admitted = [notes[n] for n in expected]
+    with org.reading() as graph:
+        assert graph.find(Note, where=where) == list(filter(where.admits, notes)) == admitted
+        assert graph.count(Note, where=where) == len(admitted)
+        assert [record for _, record in graph.events(EventSearch(where=where))] == admitted
+        walk = Walk([note.id for note in notes], ["SUPPORTS"], "upstream", where=where)
+        assert list(graph.walk(walk).nodes.values()) == admitted
+
+
+def test_a_change_moves_the_index_and_keeps_every_version(org):
+    with org.writing() as tx:
+        (first,) = add_notes(tx, 1, shelf="top", colour="red")
+        tx.change("note.changed", second := first.but(colour="blue"))
+        tx.change("note.changed", third := second.but(shelf="low"))
+    with org.reading() as graph:
+        versions = [(v.record, v.born, v.began, v.ended) for v in graph.versions(first.id)]
+        assert versions == [(first, 1, 1, 2), (second, 1, 2, 3), (third, 1, 3, None)]
+        assert [graph.get(Note, first.id, known_at) for known_at in range(4)] == [None, first, second, third]
+        assert [graph.find(Note, where=RED, known_at=known_at) for known_at in range(3)] == [[], [first], []]
+        assert [graph.find(Note, "shelf", [shelf]) for shelf in ("top", "low")] == [[], [third]]
+
+
+def test_deleting_removes_a_node_with_its_history_and_edges(org):
+    with org.writing() as tx:
+        gone, kept = add_notes(tx, 2, shelf="top")
+        tx.emit(
+            "note.changed", gone, change=[gone.but(colour="red")], link=[Edge(gone.id, "SUPPORTS", kept.id)]
+        )
+    with org.writing() as tx:
+        tx.discard([gone])
+    with org.store.read(org.org_id) as session:
+        assert [version.record for version in session.all_versions()] == org.notes() == [kept]
+        assert list(session.all_edges()) == []
+        assert [record for _, record in session.events(EventSearch())] == [None, None]
+
+
+def test_events_are_searched_in_ledger_order(org):
+    with org.writing() as tx:
+        (note,) = add_notes(tx, 1)
+        written = [tx.emit(kind, note, {"n": 1}, visibility="operator") for kind in ("a", "b", "a")]
+    with org.reading() as graph:
+
+        def found(**search):
+            return [event for event, _ in graph.events(EventSearch(**search))]
+
+        assert found(after=1) == found(visibilities=["operator"]) == written
+        assert found(after=1, limit=2) == found(sequences=[3, 2, 99]) == written[:2]
+        assert found(kinds=["a"]) == written[::2]
+        assert found(kinds=[]) == found(limit=0) == []
+
+
+def test_a_time_names_the_last_event_at_or_before_it_though_the_clock_steps_back(org):
+    for month in (2, 2, 4, 3):
+        with org.writing(f"2026-0{month}-01T00:00:00.000Z") as tx:
+            add_notes(tx, 1)
+    with org.reading() as graph:
+        places = [graph.sequence_at(f"2026-0{month}-01T00:00:00.000Z") for month in range(1, 6)]
+    assert places == [0, 2, 2, 4, 4]
+
+
+def test_a_session_reads_its_own_writes_and_others_see_them_only_after_it_commits(org):
+    with org.writing() as tx:
+        notes = add_notes(tx, 1, shelf="top")
+        assert tx.find(Note, "shelf", ["top"]) == notes
+        assert org.notes() == []
+    assert org.notes() == notes
+
+
+def test_a_session_that_raises_leaves_nothing(org):
+    def fail():
+        with org.writing() as tx:
+            add_notes(tx, 1)
+            tx.flush()
+            raise LookupError
+
+    with pytest.raises(LookupError):
+        fail()
+    with org.reading() as graph:
+        assert (graph.head.sequence, graph.count(Note)) == (0, 0)
+
+
+def test_a_long_read_holds_up_no_write_and_keeps_its_view(org):
+    with org.writing() as tx:
+        before = add_notes(tx, 1, colour="red")
+    with org.reading() as graph:
+        with org.writing() as tx:
+            tx.emit("note.changed", before[0], add=[new_note()], change=[before[0].but(colour="blue")])
+        assert graph.find(Note) == before
+
+
+def test_a_second_writer_waits_for_the_head(org):
+    asked, entered = threading.Event(), threading.Event()
+
+    def second():
+        asked.set()
+        with org.writing() as tx:
+            entered.set()
+            return tx.head.sequence, tx.count(Note)
+
+    with ThreadPoolExecutor(1) as pool:
+        with org.writing() as tx:
+            waiting = pool.submit(second)
+            asked.wait()
+            assert not entered.wait(0.1)
+            add_notes(tx, 3)
+        assert waiting.result() == (1, 3)

@@ -1,0 +1,81 @@
+"""What is particular to the embedded engine: its file."""
+
+import sqlite3
+import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from claimgraph.graph.access.organizations import NewOrganization
+from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.service import ClaimGraph
+from claimgraph.graph.store.patience import Impatient, Patience
+from claimgraph.graph.store.protocol import SCHEMA_VERSION
+from claimgraph.graph.store.sqlite import engine
+from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
+
+
+def execute(folder, statement):
+    with closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        db.execute(statement)
+
+
+def test_a_store_from_a_newer_version_is_refused(tmp_path):
+    SqliteStore(tmp_path).close()
+    execute(tmp_path, f"PRAGMA user_version = {SCHEMA_VERSION + 1}")
+    with pytest.raises(Unavailable, match=r"newer claimgraph.*Upgrade"):
+        SqliteStore(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["text", "another database"])
+def test_a_file_that_is_not_a_store_is_refused_and_left_alone(tmp_path, kind):
+    if kind == "text":
+        (tmp_path / FILE_NAME).write_text("Glaze recipes\n" * 100)
+    else:
+        execute(tmp_path, "CREATE TABLE recipes (name)")
+    before = (tmp_path / FILE_NAME).read_bytes()
+    with pytest.raises(Unavailable, match=r"not a (database|claimgraph store)"):
+        SqliteStore(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == before
+
+
+def test_a_data_folder_that_is_a_file_is_refused(tmp_path):
+    (tmp_path / "data").touch()
+    with pytest.raises(Unavailable, match="Cannot open the store"):
+        SqliteStore(tmp_path / "data")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_the_files_are_private_and_hold_no_secret(tmp_path):
+    with ClaimGraph(SqliteStore(tmp_path / "data")) as graph:
+        issued = graph.create_organization(NewOrganization(name="Pottery"))
+        files = list((tmp_path / "data").iterdir())
+        held = b"".join(path.read_bytes() for path in files)
+        assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
+    assert b"Pottery" in held
+    assert issued.api_key.encode() not in held
+
+
+def test_several_who_start_on_an_empty_folder_make_one_organization(tmp_path):
+    def start(_):
+        with ClaimGraph(SqliteStore(tmp_path / "data")) as graph:
+            return graph.operator(create=True).org_id
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(start, range(8)))) == 1
+
+
+def test_commits_are_flushed_to_disk(tmp_path):
+    with closing(SqliteStore(tmp_path)) as store, store.write("org_a") as session:
+        assert (session.db.pragma("journal_mode"), session.db.pragma("synchronous")) == ("wal", 2)
+
+
+def test_a_lock_that_is_never_released_ends_in_a_clear_refusal(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "LOCK_TIMEOUT_SECONDS", 0.01)
+    with closing(SqliteStore(tmp_path)) as store, store.write("org_a"):
+        with pytest.raises(Impatient), store.write("org_a", Patience()):
+            pass
+        with pytest.raises(Unavailable, match="locked"), store.write("org_a"):
+            pass
