@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.service import ClaimGraph
+from claimgraph.graph.store.protocol import Store
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 
 
@@ -17,21 +18,38 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CLAIMGRAPH_", env_ignore_empty=True)
 
     data: Path | None = None
+    neo4j: str | None = None
+    neo4j_user: str = "neo4j"
+    neo4j_password: str | None = Field(None, repr=False)
+    neo4j_database: str = "neo4j"
+    neo4j_timeout: float = Field(120, gt=0)
+    neo4j_ca_file: str | None = None
     org: str | None = None
     host: str = "127.0.0.1"
     port: int = Field(8787, ge=0, le=65535)
     workers: int = Field(1, ge=1, le=64)
 
+    @field_validator("neo4j")
+    @classmethod
+    def _without_credentials(cls, uri: str | None) -> str | None:
+        if uri and "@" in uri:
+            raise ValueError("give credentials as CLAIMGRAPH_NEO4J_USER and CLAIMGRAPH_NEO4J_PASSWORD")
+        return uri
+
     @classmethod
     def overridden(cls, flags: Mapping[str, Any]) -> Self:
         """The environment's settings, under the flags that were given. An empty flag clears a setting."""
+        given = {name: None if flag == "" else flag for name, flag in flags.items() if flag is not None}
+        if given.get("data") or given.get("neo4j"):
+            given = {"data": None, "neo4j": None} | given
         try:
-            return cls(
-                **{name: None if flag == "" else flag for name, flag in flags.items() if flag is not None}
-            )
+            settings = cls(**given)
         except ValidationError as invalid:
             error = invalid.errors()[0]
             raise Invalid(f'The setting "{error["loc"][0]}" is not valid: {error["msg"]}.') from None
+        if settings.data and settings.neo4j:
+            raise Invalid("Both a data folder and Neo4j are named. Choose one, with --data or --neo4j.")
+        return settings
 
     @property
     def folder(self) -> Path:
@@ -39,14 +57,24 @@ class Settings(BaseSettings):
 
     @property
     def place(self) -> str:
-        return str(self.folder)
+        return self.neo4j or str(self.folder)
 
     @property
     def has_store(self) -> bool:
-        return (self.folder / FILE_NAME).exists()
+        return bool(self.neo4j) or (self.folder / FILE_NAME).exists()
+
+    def open_store(self) -> Store:
+        if not self.neo4j:
+            return SqliteStore(self.folder)
+        from claimgraph.graph.store.neo4j.engine import Connection, Neo4jStore  # The driver is slow to load.
+
+        credentials = self.neo4j_user, self.neo4j_password
+        return Neo4jStore(
+            Connection(self.neo4j, *credentials, self.neo4j_database, self.neo4j_timeout, self.neo4j_ca_file)
+        )
 
     def open_graph(self) -> ClaimGraph:
-        return ClaimGraph(SqliteStore(self.folder))
+        return ClaimGraph(self.open_store())
 
     def as_environment(self) -> dict[str, str]:
         """For a process that must open the same store."""

@@ -26,6 +26,7 @@ def _shared(name: str, kind: Any, description: str, default: object = None) -> P
 
 _SHARED = (
     _shared("data", Path | None, "The data folder. By default, one in your user data directory."),
+    _shared("neo4j", str | None, "The URI of a Neo4j server, in place of a data folder."),
     _shared("org", str | None, "The organization, if the store holds several."),
     _shared("json", bool, "Answer in JSON.", default=False),
 )

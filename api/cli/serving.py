@@ -35,7 +35,7 @@ def serve(
         url = f"http://{address}:{listener.getsockname()[1]}"
         if demo:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="claimgraph-demo-")))
-            cli.override(data=folder, org="")
+            cli.override(data=folder, neo4j="", org="")
 
         key, suggestions = None, []
         if len(cli.graph.store.organizations()) <= 1:

@@ -123,7 +123,7 @@ class Transaction(Reader):
         if self._has_pending([record.id]):
             self.flush()
         versions = self._pending.changed if replacing else self._pending.added
-        versions.append(Version(record, encode(record), b"", self.head.sequence, self.head.sequence))
+        versions.append(Version(record, encode(record), b"", began=0, born=self.head.sequence))
         self._note_pending(record)
 
     def discard(self, records: Sequence[Record]) -> None:

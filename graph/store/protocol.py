@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
+from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.filters import ANYTHING, Filter
 from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.records import EVERY, Record
@@ -12,6 +13,14 @@ from claimgraph.graph.store.records import EVERY, Record
 SCHEMA_VERSION = 1
 
 Direction = Literal["upstream", "downstream"]
+
+
+def require_readable(schema_version: int, place: str) -> None:
+    if schema_version > SCHEMA_VERSION:
+        raise Unavailable(
+            f"The store at {place} was written by a newer claimgraph (schema {schema_version}; "
+            f"this one reads up to {SCHEMA_VERSION}). Upgrade claimgraph to open it."
+        )
 
 
 class Head(NamedTuple):
@@ -95,7 +104,8 @@ class Changes:
 class Search(NamedTuple):
     """Records of one type whose index `by` has one of `values`, oldest first.
 
-    Indexes describe the present, so with `known_at` use one whose value never changes.
+    Records that one event made come in the order of their ids. Indexes describe the present, so with
+    `known_at` use one whose value never changes.
     """
 
     label: str
@@ -156,13 +166,13 @@ class Session(Protocol):
         """Every version of one node, oldest first."""
 
     def events(self, search: EventSearch) -> Sequence[tuple[Event, Record | None]]:
-        """Each event with the record that it is about, as that stands now."""
+        """Each event with the record that it is about, as that stands at the head."""
 
     def sequence_at(self, instant: str) -> int:
         """The last event at or before an instant, or 0."""
 
     def all_versions(self) -> Iterator[Version]:
-        """Streams every version. Those that have not ended come first, and oldest first within a type."""
+        """Streams every version. Those that have not ended come first, in the order of their nodes' birth."""
 
     def all_edges(self) -> Iterator[EdgeVersion]:
         """Streams every version of every edge."""

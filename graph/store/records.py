@@ -1,7 +1,7 @@
 """How a kind of record is declared. A declaration is all that an engine needs to store it."""
 
 import time
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from os import urandom
 from typing import Any, ClassVar, Self
@@ -51,6 +51,12 @@ class Record(BaseModel):
         """The same record with some fields changed, checked like a new one."""
         changed: Self = self.__pydantic_validator__.validate_python(self.__dict__ | fields)
         return changed
+
+
+@cache
+def is_instant(field: str) -> bool:
+    """Times are known by their fields' names. An engine with a type for them uses it."""
+    return field.endswith("_at") or field in ("valid_from", "valid_to", "not_before")
 
 
 def encode(record: Record) -> str:

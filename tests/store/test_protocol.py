@@ -45,7 +45,8 @@ def test_an_organization_reads_nothing_of_another_and_cannot_take_its_ids(org):
 def test_find_and_count_use_an_index_oldest_first(org):
     notes = [new_note(shelf=shelf) for shelf in ("top", "low", None, "top", "x" * 20_000)][::-1]
     with org.writing() as tx:
-        tx.emit("note.added", notes[0], add=notes)
+        for note in notes:
+            tx.add("note.added", note)
     long, top, _, low, last = notes
     with org.reading() as graph:
         assert graph.find(Note) == list(graph.scan(Note, expected=2)) == notes

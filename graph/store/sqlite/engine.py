@@ -10,7 +10,7 @@ import apsw
 
 from claimgraph.graph.errors import Conflict, Unavailable
 from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head, require_readable
 from claimgraph.graph.store.sqlite.session import SqliteSession
 
 FILE_NAME = "claimgraph.db"
@@ -90,11 +90,7 @@ class SqliteStore:
                 _create_schema(db)
             if db.pragma("application_id") != APPLICATION_ID:
                 raise Unavailable(f"{self.path} is not a claimgraph store.")
-            if (version := db.pragma("user_version")) > SCHEMA_VERSION:
-                raise Unavailable(
-                    f"The store in {self.path.parent} was written by a newer claimgraph (schema {version}; "
-                    f"this one reads up to {SCHEMA_VERSION}). Upgrade claimgraph to open it."
-                )
+            require_readable(db.pragma("user_version"), str(self.path.parent))
         finally:
             db.close()
 

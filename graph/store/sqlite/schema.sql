@@ -8,7 +8,7 @@ CREATE TABLE organizations (
     access_sequence INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
--- The current version of each record. Within a type, `pk` orders records as they were born.
+-- The current version of each record. `pk` orders records as they were born.
 CREATE TABLE nodes (
     pk INTEGER PRIMARY KEY,
     org INTEGER NOT NULL,

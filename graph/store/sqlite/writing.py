@@ -58,7 +58,8 @@ def apply(db: apsw.Connection, org_id: str, org: int, changes: Changes) -> None:
 def _add(db: apsw.Connection, org_id: str, org: int, versions: list[Version]) -> None:
     first = db.execute("SELECT coalesce(max(pk), 0) + 1 FROM nodes").get
     nodes, entries = [], []
-    for pk, (record, body, salt, began, born, _) in enumerate(versions, first):
+    oldest_first = sorted(versions, key=lambda version: (version.born, version.record.id))
+    for pk, (record, body, salt, began, born, _) in enumerate(oldest_first, first):
         nodes.append((pk, org, record.id, type(record).__name__, born, began, salt, body))
         for key in index_keys(org_id, record).values():
             entries.append((key, pk))

@@ -1,0 +1,12 @@
+// Keep the events `e` of the wanted kinds whose records meet the filter, and give the first $limit.
+WITH e WHERE ($kinds IS NULL OR e.kind IN $kinds) AND ($visibilities IS NULL OR e.visibility IN $visibilities)
+OPTIONAL MATCH (n:Record {id: e.resource_id}) USING INDEX n:Record(id)
+WHERE n.org_id = $org
+{{as_known}}
+WITH e, n, p WHERE
+{{admitted}}
+WITH e, n, p ORDER BY e.org_id, e.sequence LIMIT $limit
+RETURN collect([labels(n),
+{{packed}}
+, [e.sequence, toString(e.at), e.kind, e.actor_id, e.resource_type, e.resource_id, e.visibility, e.payload,
+   e.causation_id, e.correlation_id, e.digests, e.previous]])

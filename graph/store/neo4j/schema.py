@@ -1,0 +1,40 @@
+"""Constraints and indexes. They follow from the declared records, and are created when a store is opened."""
+
+from collections.abc import Callable
+from typing import Any
+
+from claimgraph.cypher import statement
+from claimgraph.graph.store.neo4j.properties import index_property
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, require_readable
+from claimgraph.graph.store.records import EVERY, RECORD_TYPES
+
+
+def definitions() -> dict[str, str]:
+    def define(kind: str, name: str, label: str, *properties: str) -> tuple[str, str]:
+        listed = ", ".join(f"n.{each}" for each in properties)
+        return name, statement(f"schema/{kind}", name=name, label=label, properties=listed)
+
+    indexes = {EVERY, *(index for model in RECORD_TYPES.values() for index in model.indexed)}
+    return dict(
+        [
+            define("unique", "store", "ClaimgraphStore", "name"),
+            define("unique", "ledger", "Ledger", "org_id"),
+            define("unique", "record", "Record", "id"),
+            define("unique", "event", "LedgerEvent", "org_id", "sequence"),
+            define("index", "event_time", "LedgerEvent", "org_id", "_last_at", "sequence"),
+            *(
+                define("index", f"by_{name}", "Record", index_property(name), "_born")
+                for name in sorted(indexes)
+            ),
+        ]
+    )
+
+
+def prepare(run: Callable[..., list[Any]], place: str) -> None:
+    version, present = next(iter(run(statement("schema/describe"))), (SCHEMA_VERSION, []))
+    require_readable(version, place)
+    if missing := {name: text for name, text in definitions().items() if name not in present}:
+        for text in missing.values():
+            run(text)
+        run(statement("schema/await_indexes"))
+        run(statement("schema/save"), version=SCHEMA_VERSION, indexes=[*present, *missing])

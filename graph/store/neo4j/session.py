@@ -1,0 +1,148 @@
+"""The protocol's operations, as calls of the statements in `cypher/store`."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from heapq import merge
+from typing import Any, TypeVar
+
+from claimgraph.cypher import statement
+from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.store.neo4j import writing
+from claimgraph.graph.store.neo4j.properties import (
+    TornRead,
+    edge_properties,
+    ended_by,
+    filter_parameter,
+    index_property,
+    read_instant,
+    read_record,
+    read_version,
+)
+from claimgraph.graph.store.neo4j.walking import NO_LIMIT, traverse
+from claimgraph.graph.store.protocol import (
+    Changes,
+    Edge,
+    EdgeVersion,
+    Event,
+    EventSearch,
+    Head,
+    Search,
+    Subgraph,
+    Version,
+    Walk,
+)
+from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_key
+
+T = TypeVar("T")
+Run = Callable[[str, dict[str, Any]], list[Any]]
+
+DUMP_PAGE = 1000
+SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.2, 1, 3)
+
+
+class Neo4jSession:
+    def __init__(self, run: Run, org_id: str, head: Head) -> None:
+        self.head, self._run, self._org_id = head, run, org_id
+
+    def get(self, ids: Collection[str], known_at: int | None = None) -> list[Record]:
+        return self._records(statement("store/get"), known_at, ids=list(ids))
+
+    def find(self, search: Search) -> list[Record]:
+        text = statement("store/find", index=index_property(search.by))
+        page = {"after": search.after or "", "limit": _at_most(search.limit)}
+        return self._records(text, search.known_at, **page, **self._matching(search))
+
+    def count(self, search: Search) -> int:
+        text = statement("store/count", index=index_property(search.by))
+        return int(self._ask(text, search.known_at, **self._matching(search)))
+
+    def walk(self, walk: Walk) -> Subgraph:
+        return _untorn(lambda: traverse(partial(self._ask, known_at=walk.known_at), walk))
+
+    def versions(self, record_id: str) -> list[Version]:
+        rows = self._ask(statement("store/versions"), id=record_id)
+        versions = {
+            v.began: v for v in (read_version(labels, pairs, self.head.sequence) for labels, pairs in rows)
+        }
+        return list(versions.values())
+
+    def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
+        lists = {"sequences": search.sequences, "kinds": search.kinds, "visibilities": search.visibilities}
+        rows = self._ask(
+            statement("store/events_after" if search.sequences is None else "store/events_at"),
+            known_at=None,
+            after=search.after,
+            limit=_at_most(search.limit),
+            where=filter_parameter(search.where),
+            **{name: None if values is None else list(set(values)) for name, values in lists.items()},
+        )
+        return [
+            (Event(sequence, read_instant(at), *rest), read_record(labels, pairs)[0] if pairs else None)
+            for labels, pairs, (sequence, at, *rest) in rows
+        ]
+
+    def sequence_at(self, instant: str) -> int:
+        return min(int(self._ask(statement("store/sequence_at"), instant=instant) or 0), self.head.sequence)
+
+    def all_versions(self) -> Iterator[Version]:
+        known_at = self.head.sequence
+
+        def current(row: list[Any]) -> Version:
+            return read_version(row[2], row[3], known_at)
+
+        by_type = [self._dump("store/dump_current", label, current) for label in RECORD_TYPES]
+        yield from merge(*by_type, key=lambda version: (version.born, version.record.id))
+        for label in RECORD_TYPES:
+            for _, _, labels, versions in self._dump("store/dump_past", label, lambda row: row):
+                yield from (read_version(labels, pairs, known_at) for pairs in versions)
+
+    def all_edges(self) -> Iterator[EdgeVersion]:
+        for label in RECORD_TYPES:
+            for _, target, edges in self._dump("store/dump_edges", label, lambda row: row):
+                for source, kind, own in edges:
+                    edge = Edge(source, own.get("_type", kind), target, edge_properties(own))
+                    yield EdgeVersion(edge, own["_salt"], own["_began"], ended_by(own, self.head.sequence))
+
+    def write(self, changes: Changes, head: Head) -> None:
+        self.head = head
+        for text, parameters in writing.statements(self._org_id, changes, head):
+            self._run(text, {"org": self._org_id, **parameters})
+
+    def _ask(self, text: str, known_at: int | None = None, **parameters: object) -> Any:
+        """A statement's one value. Rows are collected on the server, since the driver is slow with many."""
+        known_at = self.head.sequence if known_at is None else min(known_at, self.head.sequence)
+        rows = self._run(text, {"org": self._org_id, "known_at": known_at, **parameters})
+        return rows[0][0] if rows else None
+
+    def _records(self, text: str, known_at: int | None, **parameters: object) -> list[Record]:
+        return _untorn(lambda: [read_record(*row)[0] for row in self._ask(text, known_at, **parameters)])
+
+    def _matching(self, search: Search) -> dict[str, Any]:
+        keys = {index_key(self._org_id, search.label, search.by, value).hex() for value in search.values}
+        return {"keys": list(keys), "where": filter_parameter(search.where)}
+
+    def _dump(self, name: str, label: str, read: Callable[[list[Any]], T]) -> Iterator[T]:
+        """Pages through the records of one type. Each row starts with the record's `born` and id."""
+        page = {"key": index_key(self._org_id, label, EVERY, "").hex(), "after_born": -1, "after": ""}
+
+        def next_page() -> list[tuple[list[Any], T]]:
+            return [(row, read(row)) for row in self._ask(statement(name), None, limit=DUMP_PAGE, **page)]
+
+        while rows := _untorn(next_page):
+            yield from (item for _, item in rows)
+            page["after_born"], page["after"] = rows[-1][0][:2]
+
+
+def _at_most(limit: int | None) -> int:
+    return NO_LIMIT if limit is None else limit
+
+
+def _untorn(read: Callable[[], T]) -> T:
+    """Neo4j shows a commit to readers piece by piece, so one may have to wait for the rest."""
+    for pause in SECONDS_BETWEEN_TRIES:
+        try:
+            return read()
+        except TornRead:
+            time.sleep(pause)
+    raise Unavailable("The store holds a record whose history is incomplete.")
