@@ -160,6 +160,9 @@ class Session(Protocol):
 
     def count(self, search: Search) -> int: ...
 
+    def tally(self, search: Search, field: str) -> dict[str, int]:
+        """How many of the records have each value of a text field."""
+
     def walk(self, walk: Walk) -> Subgraph: ...
 
     def versions(self, record_id: str) -> list[Version]:

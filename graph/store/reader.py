@@ -74,6 +74,10 @@ class Reader:
         search = Search(model.__name__, index, values, where)
         return self._current(search=search).count(search)
 
+    def tally(self, model: type[R], field: str, where: Filter = ANYTHING) -> dict[str, int]:
+        """Reads every record of the type, so it is for reports and not for each request."""
+        return self._current().tally(Search(model.__name__, where=where), field)
+
     def walk(self, walk: Walk) -> Subgraph:
         return self._current().walk(walk) if walk.start else Subgraph({}, {}, [])
 

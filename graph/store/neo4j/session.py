@@ -57,6 +57,10 @@ class Neo4jSession:
         text = statement("store/count", index=index_property(search.by))
         return int(self._ask(text, search.known_at, **self._matching(search)))
 
+    def tally(self, search: Search, field: str) -> dict[str, int]:
+        text = statement("store/tally", index=index_property(search.by))
+        return dict(self._ask(text, search.known_at, field=field, **self._matching(search)))
+
     def walk(self, walk: Walk) -> Subgraph:
         return _untorn(lambda: traverse(partial(self._ask, known_at=walk.known_at), walk))
 

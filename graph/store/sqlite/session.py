@@ -52,6 +52,12 @@ class SqliteSession:
         total: int = self.db.execute(f"SELECT count(*) {matches}", parameters).get
         return total
 
+    def tally(self, search: Search, field: str) -> dict[str, int]:
+        matches, parameters = self._matching(search)
+        value = f"{body(search.known_at)} ->> :field"
+        query = f"SELECT {value} AS value, count(*) {matches} GROUP BY value HAVING value IS NOT NULL"
+        return dict(self.db.execute(query, {"field": field, **parameters}))
+
     def walk(self, walk: Walk) -> Subgraph:
         return breadth_first(self.db, self._org, walk)
 
