@@ -91,6 +91,7 @@ Whole = BeforeValidator(_whole)
 """JSON has one kind of number, so 200.0 is an integer. Put this after an integer's bounds."""
 NotNull = BeforeValidator(_not_null)
 """For the few optional fields where null does not count as omitted."""
+DryRun = Annotated[bool, Field(description="Report what would change, and change nothing.")]
 ExpectedVersion = Annotated[int, Field(ge=1), Whole]
 Metadata = Annotated[dict[str, Any], AfterValidator(_storable)]
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from claimgraph.api.cli.invocation import Invocation
+from claimgraph.api.cli.invocation import Invocation, given, without_limit
 from claimgraph.api.cli.terminal import line, show, styled
 
 if TYPE_CHECKING:
@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 def create_organization(cli: Invocation, name: Annotated[str, Argument(help="What to call it.")]) -> None:
     """Create an organization, and print its owner key."""
     from claimgraph.graph.access.organizations import NewOrganization
-    from claimgraph.graph.inputs import parse
 
-    new = parse(NewOrganization, {"name": name})
+    new = given(NewOrganization, name=name)
     cli.answer(cli.graph.create_organization(new), show_issued)
 
 
@@ -31,23 +30,18 @@ def create_key(
 ) -> None:
     """Issue an API key."""
     from claimgraph.graph.access import keys
-    from claimgraph.graph.inputs import parse
 
     fields = {"principal_id": principal, "principal_kind": kind, "max_trust": max_trust, "label": label}
-    new = parse(keys.NewKey, {"scopes": scopes.replace(",", " ").split(), "expires_at": expires_at, **fields})
+    new = given(keys.NewKey, scopes=scopes.replace(",", " ").split(), expires_at=expires_at, **fields)
     cli.answer(cli.graph.write(cli.operator(create=True), keys.issue, new), show_issued)
 
 
-def list_keys(
-    cli: Invocation, cursor: Annotated[str | None, Option(help="From the last page.")] = None
-) -> None:
+def list_keys(cli: Invocation) -> None:
     """List the organization's keys."""
     from claimgraph.graph.access import keys
     from claimgraph.graph.access.paging import LongPage
-    from claimgraph.graph.inputs import parse
 
-    caller = cli.operator()
-    cli.answer(cli.graph.read(caller, keys.list_keys, parse(LongPage, {"cursor": cursor})), _show_keys)
+    cli.answer(cli.read(keys.list_keys, without_limit(LongPage())), _show_keys)
 
 
 def revoke_key(
@@ -56,8 +50,7 @@ def revoke_key(
     """Revoke an API key. A running server refuses it from its next request."""
     from claimgraph.graph.access import keys
 
-    caller = cli.operator(about=key_id)
-    revoked = cli.graph.write(caller, keys.revoke, key_id)
+    revoked = cli.write(keys.revoke, key_id, about=key_id)
     cli.answer(revoked, lambda key: show(f"{key.key_id} is revoked, as of {key.revoked_at}."))
 
 
@@ -75,5 +68,3 @@ def _show_keys(listed: "KeyList") -> None:
     for key in listed.keys:
         holds = f"{key.principal_id}, up to {key.max_trust}: {' '.join(key.scopes)}"
         show(line(key.key_id, "  ", styled(key.status), f"  {key.label}  ", (holds, "dim")))
-    if listed.cursor:
-        show(f"There are more: add --cursor {listed.cursor}")

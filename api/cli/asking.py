@@ -2,42 +2,79 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from claimgraph.api.cli.invocation import Invocation
-
-KnownAt = Annotated[str | None, Option(help="Answer as the graph stood at this time.")]
+from claimgraph.api.cli.invocation import Invocation, given, without_limit
+from claimgraph.api.cli.options import At, ClaimId, KnownAt, Subject
 
 
 def why(
     cli: Invocation,
-    claim: Annotated[str, Argument(metavar="ID", help="The claim's id.")],
+    claim: ClaimId,
+    at: At = None,
     known_at: KnownAt = None,
     depth: Annotated[int, Option(min=1, max=40, help="How many levels of evidence to draw.")] = 6,
 ) -> None:
     """Show a claim's evidence, and where its status, trust and visibility come from."""
     from claimgraph.api.cli.evidence_display import show_explanation
     from claimgraph.graph.evidence.explanation import ExplainQuery, explain
-    from claimgraph.graph.inputs import parse
 
-    query, caller = parse(ExplainQuery, {"known_at": known_at}), cli.operator(about=claim)
-    cli.answer(cli.graph.read(caller, explain, claim, query), lambda found: show_explanation(found, depth))
+    found = cli.read(explain, claim, given(ExplainQuery, at=at, known_at=known_at), about=claim)
+    cli.answer(found, lambda found: show_explanation(found, depth))
 
 
 def disputes(
     cli: Invocation,
-    subject: Annotated[str | None, Option(help="Only this subject's.")] = None,
+    subject: Subject = None,
     reason: Annotated[
         str | None, Option(help="contradicting_evidence, disputed_support or rival_claim.")
     ] = None,
-    limit: Annotated[int | None, Option(min=1, help="At most this many. By default, all.")] = None,
+    limit: Annotated[int | None, Option(help="At most this many. By default, all.")] = None,
 ) -> None:
     """List the open disputes. The one that most rests on comes first."""
     from claimgraph.api.cli.evidence_display import show_disputes
     from claimgraph.graph.evidence.disputes import DisputeQuery, list_disputes
-    from claimgraph.graph.inputs import parse
 
-    # The operator has no need of the limit on a page's size.
-    query = parse(DisputeQuery, {"subject_id": subject, "reason": reason})
-    query, caller = query.model_copy(update={"limit": limit or 2**62}), cli.operator()
-    cli.answer(cli.graph.read(caller, list_disputes, query), show_disputes)
+    query = given(DisputeQuery, subject_id=subject, reason=reason, limit=limit)
+    cli.answer(cli.read(list_disputes, query if limit else without_limit(query)), show_disputes)
+
+
+def claims(
+    cli: Invocation,
+    subject: Subject = None,
+    status: Annotated[str | None, Option(help="Only in this status.")] = None,
+    at: At = None,
+    known_at: KnownAt = None,
+    limit: Annotated[int, Option(help="At most this many.")] = 100,
+    cursor: Annotated[str | None, Option(help="From the page before.")] = None,
+) -> None:
+    """List claims, oldest first."""
+    from claimgraph.api.cli.list_display import show_claims
+    from claimgraph.graph.evidence.claims import ClaimQuery, list_claims
+
+    when = {"at": at, "known_at": known_at}
+    query = given(ClaimQuery, subject_id=subject, status=status, limit=limit, cursor=cursor, **when)
+    cli.answer(cli.read(list_claims, query), show_claims)
+
+
+def history(cli: Invocation, claim: ClaimId) -> None:
+    """Show everything that happened to a claim, with who and why."""
+    from claimgraph.api.cli.list_display import show_history
+    from claimgraph.graph.access.paging import Page
+    from claimgraph.graph.evidence.history import history_of
+
+    cli.answer(cli.read(history_of, claim, without_limit(Page()), about=claim), show_history)
+
+
+def changes(
+    cli: Invocation,
+    since: Annotated[str, Option(help="The earlier moment.")],
+    until: Annotated[str | None, Option(help="The later moment. By default, now.")] = None,
+    subject: Subject = None,
+) -> None:
+    """List what changed between two moments."""
+    from claimgraph.api.cli.list_display import show_differences
+    from claimgraph.graph.evidence.differences import DifferenceQuery, differences
+
+    query = given(DifferenceQuery, since=since, until=until, subject_id=subject)
+    cli.answer(cli.read(differences, without_limit(query)), show_differences)

@@ -37,6 +37,8 @@ def show_explanation(found: Explanation, depth: int) -> None:
         names += [record.id for record in needed.records]
         if names:
             show(f"It cannot stand without {', '.join(names[:8])}{', …' if len(names) > 8 else '.'}")
+    if found.not_valid_at:
+        show(f"Not true at that time: {', '.join(found.not_valid_at)}.")
     if found.truncated:
         show(f"Only the nearest {len(found.nodes):,} records were considered.")
     show(line((f"View: {found.view}.", "dim")))

@@ -12,11 +12,14 @@ from claimgraph.api.cli import terminal
 from claimgraph.graph.errors import NotFound, Refusal
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from claimgraph.api.settings import Settings
     from claimgraph.graph.access.caller import Caller
     from claimgraph.graph.service import ClaimGraph
 
 T = TypeVar("T")
+M = TypeVar("M", bound="BaseModel")
 
 
 def _shared(name: str, kind: Any, description: str, default: object = None) -> Parameter:
@@ -55,6 +58,14 @@ class Invocation:
             raise NotFound(f"There is no store in {self.settings.folder}. Name its folder with --data.")
         return self.graph.operator(self.settings.org, about=about, create=create)
 
+    def read(self, question: Callable[..., T], *args: object, about: str | None = None) -> T:
+        caller = self.operator(about)
+        return self.graph.read(caller, question, *args)
+
+    def write(self, action: Callable[..., T], *args: object, about: str | None = None) -> T:
+        caller = self.operator(about)
+        return self.graph.write(caller, action, *args)
+
     def answer(self, result: T, in_words: Callable[[T], None]) -> None:
         if self.json:
             from pydantic_core import to_jsonable_python
@@ -66,6 +77,18 @@ class Invocation:
     def close(self) -> None:
         if graph := vars(self).pop("graph", None):
             graph.store.close()
+
+
+def given(model: type[M], **options: object) -> M:
+    """A command's options as the input of a rule, checked as a request would be."""
+    from claimgraph.graph.inputs import parse
+
+    return parse(model, options)
+
+
+def without_limit(query: M) -> M:
+    """The operator has no need of the limit on a page's size."""
+    return query.model_copy(update={"limit": 2**30})
 
 
 def command(run: Callable[..., None]) -> Callable[..., None]:

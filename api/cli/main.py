@@ -5,7 +5,7 @@ from io import TextIOWrapper
 
 import typer
 
-from claimgraph.api.cli import access, asking, importing, serving
+from claimgraph.api.cli import access, asking, deciding, importing, retracting, serving, tracing
 from claimgraph.api.cli.invocation import command
 
 app = typer.Typer(
@@ -21,6 +21,20 @@ app.command("serve")(command(serving.serve))
 app.command("import")(command(importing.import_file))
 app.command("why")(command(asking.why))
 app.command("disputes")(command(asking.disputes))
+app.command("claims")(command(asking.claims))
+app.command("history")(command(asking.history))
+app.command("changes")(command(asking.changes))
+app.command("lineage")(command(tracing.lineage))
+app.command("impact")(command(tracing.impact))
+app.command("path")(command(tracing.path))
+app.command("cite")(command(deciding.cite))
+app.command("withdraw")(command(deciding.withdraw))
+app.command("resolve")(command(deciding.resolve))
+app.command("supersede")(command(deciding.supersede))
+app.command("revoke")(command(deciding.revoke))
+app.command("expire")(command(deciding.expire))
+app.command("retract")(command(retracting.retract))
+app.command("retractions")(command(retracting.list_retractions))
 app.add_typer(org, name="org")
 org.command("create")(command(access.create_organization))
 app.add_typer(key, name="key")

@@ -5,9 +5,14 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import StringIO
+from pathlib import Path
+from typing import TextIO
 
 from rich.console import Console, RenderableType
 from rich.text import Text
+
+from claimgraph.graph.errors import Invalid
 
 # Control characters, line breaks, and the marks that reorder text.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -41,6 +46,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def quoted(text: str) -> str:
+    return f"“{text}”"
+
+
 def show(*blocks: RenderableType) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     for block in blocks:
@@ -56,6 +65,22 @@ def show_json(value: object) -> None:
 
 def complain(message: str) -> None:
     print(f"claimgraph: {harmless(message)}", file=sys.stderr)
+
+
+@contextmanager
+def csv_output(path: Path) -> Iterator[TextIO]:
+    """A file that Excel opens as UTF-8, or standard output for "-"."""
+    if str(path) == "-":
+        table = StringIO(newline="")
+        yield table
+        rows = table.getvalue()
+        sys.stdout.write("\n".join(map(harmless, rows.split("\r\n"))) if sys.stdout.isatty() else rows)
+        return
+    try:
+        with path.open("w", encoding="utf-8-sig", newline="") as stream:
+            yield stream
+    except OSError as error:
+        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
 
 
 @contextmanager

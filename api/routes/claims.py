@@ -2,11 +2,13 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.graph.access.paging import Page
-from claimgraph.graph.evidence import claims, consolidation, endings
+from claimgraph.graph.evidence import claims, consolidation, endings, linking, resolution
 from claimgraph.graph.evidence.claims import AsOf, ClaimEvidence, ClaimList, ClaimQuery
 from claimgraph.graph.evidence.consolidation import Consolidated, Consolidation
 from claimgraph.graph.evidence.endings import Decision, EndedClaim, Supersession
 from claimgraph.graph.evidence.history import History, history_of
+from claimgraph.graph.evidence.linking import Attachment, RevisedClaim, Withdrawal
+from claimgraph.graph.evidence.resolution import Resolution
 from claimgraph.graph.evidence.views import ClaimView
 
 router = Router("claims")
@@ -40,6 +42,24 @@ async def evidence(claim_id: str, query: AsOf, call: Call) -> Envelope[ClaimEvid
 async def history(claim_id: str, query: Page, call: Call) -> Envelope[History]:
     """Everything that happened to a claim, with who and why."""
     return await call.read(history_of, claim_id, query)
+
+
+@router.post("/claims/{claim_id}/sources", "claims:write", creates=True)
+async def cite(claim_id: str, body: Attachment, call: Call) -> Envelope[RevisedClaim]:
+    """Attach evidence to a claim; everything that rests on it is re-evaluated."""
+    return await call.write(linking.cite, claim_id, body)
+
+
+@router.post("/claims/{claim_id}/sources/withdraw", "claims:write")
+async def withdraw(claim_id: str, body: Withdrawal, call: Call) -> Envelope[RevisedClaim]:
+    """Take away links that were made by mistake."""
+    return await call.write(linking.withdraw, claim_id, body)
+
+
+@router.post("/claims/{claim_id}/resolve", "claims:write")
+async def resolve(claim_id: str, body: Resolution, call: Call) -> Envelope[RevisedClaim]:
+    """Uphold a disputed claim by dismissing named contradictions, or reject it."""
+    return await call.write(resolution.resolve, claim_id, body)
 
 
 @router.post("/claims/{claim_id}/supersede", "claims:write", lenient=True)

@@ -108,7 +108,7 @@ def _parameters(route: Route) -> Iterable[Parameter]:
     query = route.query
     if route.method != "GET":
         yield parameter("idempotency_key", Annotated[str | None, _IDEMPOTENCY_KEY], None)
-    elif not route.public:
+    if route.takes_view:
         query = create_model("Options", __base__=query or inputs.Query, view=(View, _VIEW))
     if query is not None:
         yield parameter("query", Annotated[query, Query()])

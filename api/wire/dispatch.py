@@ -88,11 +88,11 @@ async def _read_input(
         raise Invalid("An id must not hold a NUL character.")
     options = request.query_fields(scope)
 
-    view = options.pop("view", "principal") if route.method == "GET" else "principal"
+    view = options.pop("view", "principal") if route.takes_view else "principal"
     if route.method != "GET":
         raw = await request.read_body(headers, receive)
         fields = raw if route.body is bytes else parse_json_object(raw) if raw or route.body else {}
-        call.idempotency = request.idempotency(headers, route.name, arguments, options, fields)
+        call.idempotency = request.idempotency(headers, route.name, arguments, options, view, fields)
         body = (
             fields if isinstance(fields, bytes) else parse(route.hints.get("body", Input), fields, forgiven)
         )
@@ -105,7 +105,7 @@ async def _read_input(
         parse(Query, options, forgiven)
 
     if view == "organization":
-        await call.write(organizations.log_audit_view, route.name)
+        await call.graph.write(call.caller, organizations.log_audit_view, route.name)
         call.caller = call.caller.auditing()
     elif view != "principal":
         raise Invalid.field("view", 'must be "principal" or "organization"')

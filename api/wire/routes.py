@@ -19,6 +19,7 @@ class Options(TypedDict, total=False):
     creates: bool
     lenient: bool
     public: bool
+    auditable: bool
     media_type: str
 
 
@@ -35,12 +36,18 @@ class Route:
     lenient: bool = False
     """Unknown fields are ignored and named, as Titen's clients expect, rather than refused."""
     public: bool = False
+    auditable: bool = False
+    """Takes `view=organization` although it is not a GET."""
     media_type: str = "application/json"
     """Of a body that the handler takes as bytes, or of a document that it answers with."""
 
     @cached_property
     def name(self) -> str:
         return f"{self.family}.{self.handler.__name__.rstrip('_')}"
+
+    @cached_property
+    def takes_view(self) -> bool:
+        return not self.public and (self.method == "GET" or self.auditable)
 
     @cached_property
     def hints(self) -> dict[str, Any]:

@@ -49,6 +49,15 @@ class Caller:
             return audience
         return audience.where(**{f"{self.key.data_target_type}_id": [self.key.data_target_id]})
 
+    @cached_property
+    def reach(self) -> Filter:
+        """The records that this caller can act on: in sight, and in no workspace or one that it writes to."""
+        if self.operator:
+            return self.sight
+        return self.sight.where(
+            workspace_id=[None, *(w for w, role in self.roles.items() if w and role != "reader")]
+        )
+
     def sees(self, record: Record) -> bool:
         return self.sight.admits(record)
 
@@ -88,8 +97,8 @@ class Caller:
             raise OutOfReach
 
     def require_writable(self, record: Owned) -> None:
-        """Anyone who can see a record and write to its workspace may act on it."""
-        self.require_place(getattr(record, "subject_id", None), record.project_id, record.workspace_id)
+        if not self.reach.admits(record):
+            raise OutOfReach
 
     def require_rank_over(self, record: Owned, trust: Trust) -> None:
         """A key cannot take away another principal's record that is trusted above its ceiling."""

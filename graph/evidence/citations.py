@@ -14,6 +14,7 @@ from claimgraph.graph.store.reader import Reader
 Relation = Literal["supports", "contradicts", "qualifies"]
 
 SUPPORTS, CONTRADICTS, QUALIFIES, SUPERSEDES = "SUPPORTS", "CONTRADICTS", "QUALIFIES", "SUPERSEDES"
+RETRACTS = "RETRACTS"
 RELATIONS: dict[str, Relation] = {SUPPORTS: "supports", CONTRADICTS: "contradicts", QUALIFIES: "qualifies"}
 
 

@@ -9,9 +9,9 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS
-from claimgraph.graph.evidence.propagation import propagate
+from claimgraph.graph.evidence.propagation import Change, propagate
 from claimgraph.graph.evidence.records import ENDED, Claim, Status
-from claimgraph.graph.inputs import ExpectedVersion, Identifier, Input, Prose
+from claimgraph.graph.inputs import DryRun, ExpectedVersion, Identifier, Input, Prose
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.lifecycle import Lifecycle, require_version
 from claimgraph.graph.store.protocol import Edge, Walk
@@ -25,7 +25,7 @@ _SHARED_WITH_A_REPLACEMENT = ("subject_id", "project_id", "workspace_id", "kind"
 class Decision(Input):
     expected_version: ExpectedVersion
     reason: Prose | None = None
-    dry_run: bool = Field(False, description="Report what would change, and change nothing.")
+    dry_run: DryRun = False
 
 
 class Supersession(Decision):
@@ -56,23 +56,21 @@ def supersede(tx: Transaction, caller: Caller, claim_id: str, decision: Superses
         raise Invalid.field("superseded_by", f"must be active or disputed, and is {replacement.status}")
     if claim.id in tx.walk(Walk([replacement.id], (SUPPORTS,), "upstream")).nodes:
         raise Invalid.field("superseded_by", "rests on the claim that it would replace")
-    link = [Edge(replacement.id, SUPERSEDES, claim.id)]
-    return _end(tx, caller, claim, "superseded", decision, link, superseded_by=replacement.id)
+    return _view(caller, *end(tx, caller, claim, "superseded", decision, replacement=replacement))
 
 
 def revoke(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> EndedClaim:
     claim = claim_to_decide(tx, caller, claim_id, decision)
     if claim.status == "revoked":
-        return _view(claim, [], already_revoked=True)
-    return _end(tx, caller, claim, "revoked", decision, [])
+        return _view(caller, claim, [], already_revoked=True)
+    return _view(caller, *end(tx, caller, claim, "revoked", decision))
 
 
 def expire(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> EndedClaim:
     claim = claim_to_decide(tx, caller, claim_id, decision)
     if claim.status == "expired":
-        return _view(claim, [], already_expired=True)
-    # A window that has already closed is not stretched to the present.
-    return _end(tx, caller, claim, "expired", decision, [], valid_to=min(claim.valid_to or tx.now, tx.now))
+        return _view(caller, claim, [], already_expired=True)
+    return _view(caller, *end(tx, caller, claim, "expired", decision))
 
 
 def claim_to_decide(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> Claim:
@@ -96,26 +94,33 @@ def acted_on(tx: Transaction, claim: Claim, reason: str | None, **fields: object
     return claim.but(decided_by=tx.actor_id, decided_at=tx.now, reason=reason, **fields)
 
 
-def _end(
+def end(
     tx: Transaction,
     caller: Caller,
     claim: Claim,
     status: Status,
     decision: Decision,
-    link: list[Edge],
-    **fields: str,
-) -> EndedClaim:
+    *,
+    replacement: Claim | None = None,
+    **payload: object,
+) -> tuple[Claim, list[Change]]:
+    """The claim as it now is, and what that did to others."""
     caller.require_rank_over(claim, claim.trust)
     LIFECYCLE.require_move(claim.status, status)
-    version = claim.version + 1
-    ended = acted_on(
-        tx, claim, decision.reason, status=status, version=version, dispute_reasons=None, **fields
-    )
-    event = tx.emit(f"claim.{status}", ended, {**fields, "version": version}, change=[ended], link=link)
-    return _view(ended, visible_changes(caller, propagate(tx, [claim.id], event)))
+    fields: dict[str, object] = {"version": claim.version + 1}
+    if replacement:
+        fields["superseded_by"] = replacement.id
+    if status == "expired":
+        # A window that has already closed is not stretched to the present.
+        fields["valid_to"] = min(claim.valid_to or tx.now, tx.now)
+    ended = acted_on(tx, claim, decision.reason, status=status, dispute_reasons=None, **fields)
+    link = [Edge(replacement.id, SUPERSEDES, claim.id)] if replacement else []
+    event = tx.emit(f"claim.{status}", ended, fields | payload, change=[ended], link=link)
+    return ended, propagate(tx, [claim.id], event)
 
 
-def _view(claim: Claim, changes: list[StandingChange], **repeat: bool) -> EndedClaim:
+def _view(caller: Caller, claim: Claim, changes: list[Change], **repeat: bool) -> EndedClaim:
+    moved = visible_changes(caller, changes)
     return EndedClaim(
         claim.id,
         claim.status,
@@ -123,6 +128,6 @@ def _view(claim: Claim, changes: list[StandingChange], **repeat: bool) -> EndedC
         claim.reason,
         claim.superseded_by,
         claim.valid_to,
-        changes,
+        moved,
         **repeat,
     )

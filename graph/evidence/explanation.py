@@ -1,7 +1,6 @@
 """Why do we believe this?"""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from pydantic import Field
 
@@ -11,6 +10,7 @@ from claimgraph.graph.evidence import reasons
 from claimgraph.graph.evidence.citations import RELATIONS, citations_in
 from claimgraph.graph.evidence.claims import AsOf
 from claimgraph.graph.evidence.disputes import Ground, grounds_of, rivals_by_topic
+from claimgraph.graph.evidence.lineage import WalkBound
 from claimgraph.graph.evidence.nodes import EdgeView, NodeView
 from claimgraph.graph.evidence.origins import Origin, indispensable, origins_of
 from claimgraph.graph.evidence.reasons import Reason
@@ -19,11 +19,9 @@ from claimgraph.graph.evidence.views import INSTRUCTIONS, ClaimView, SourceView
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
 
-LARGEST_WALK = 100_000
-
 
 class ExplainQuery(AsOf):
-    limit: Annotated[int, Field(ge=1, le=LARGEST_WALK, description="The most records to consider.")] = 20_000
+    limit: WalkBound = Field(20_000, description="The most records to consider.")
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.access.paging import Page, page_of
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.records import Observation, ObservationKind, fingerprint
+from claimgraph.graph.evidence.retracted_sources import RetractedSources
 from claimgraph.graph.evidence.views import ObservationView
 from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Name, json_text, text
 from claimgraph.graph.ledger.transaction import Transaction
@@ -90,7 +91,7 @@ def observe(tx: Transaction, caller: Caller, new: NewObservation) -> Receipt:
     observation = _checked(tx, caller, new, path="")
     require_project(tx, new.project_id)
     (stored,) = append(tx, [observation])
-    tx.recognized = tx.notes["replayed"] = stored is not observation
+    tx.recognized = tx.notes["replayed"] = stored.id != observation.id
     return _receipt(stored)
 
 
@@ -110,12 +111,14 @@ def append(
     """Store each observation, or give the stored one that has its fingerprint."""
     prints = {observation.fingerprint for observation in observations if observation.fingerprint}
     known = {stored.fingerprint: stored for stored in tx.find(Observation, "fingerprint", prints)}
+    retracted = RetractedSources(tx, observations)
     results = []
     for observation in observations:
         if observation.fingerprint in known:
             results.append(known[observation.fingerprint])
             continue
-        tx.add(event, observation)
+        observation, links = retracted.apply_to(observation)
+        tx.add(event, observation, link=links)
         results.append(observation)
         if observation.fingerprint:
             known[observation.fingerprint] = observation

@@ -1,6 +1,7 @@
 """Where a belief's support comes from in the end, and what it cannot do without."""
 
 from collections.abc import Mapping, Sequence
+from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from claimgraph.graph.evidence.citations import Citation
@@ -45,6 +46,35 @@ def origins_of(belief_id: str, citations: Citations) -> dict[Origin, list[str]]:
             if isinstance(base, Origin):
                 origins.setdefault(base, []).append(record_id)
     return origins
+
+
+class OriginSets:
+    """The origins of many beliefs at once. Each set is held as bits, so a long chain stays cheap."""
+
+    def __init__(self, citations: Citations) -> None:
+        places: dict[Origin, int] = {}
+        supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
+        order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
+        self._bits: dict[str, int] = {}
+        for belief_id in TopologicalSorter(order).static_order():
+            bits = 0
+            for support in supports[belief_id]:
+                if isinstance(support, Observation):
+                    bits |= 1 << places.setdefault(Origin.of(support), len(places))
+                else:
+                    bits |= self._bits.get(support.id, 0)
+            self._bits[belief_id] = bits
+        self._origins = list(places)
+
+    def count(self, belief_id: str) -> int:
+        return self._bits.get(belief_id, 0).bit_count()
+
+    def some(self, belief_id: str, most: int) -> list[Origin]:
+        bits, found = self._bits.get(belief_id, 0), list[Origin]()
+        while bits and len(found) < most:
+            found.append(self._origins[place := bits.bit_length() - 1])
+            bits ^= 1 << place
+        return sorted(found, key=lambda origin: (origin.ref or "", origin.type))
 
 
 def indispensable(belief_id: str, citations: Citations) -> list[str | Origin]:

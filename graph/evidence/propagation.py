@@ -1,6 +1,6 @@
 """Brings stored standings back in line with the graph, in the transaction of the change that moved them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from graphlib import TopologicalSorter
 from typing import NamedTuple, cast
 
@@ -10,6 +10,7 @@ from claimgraph.graph.evidence.records import ENDED, Belief, Claim, Evidence
 from claimgraph.graph.evidence.standing import Standing, standing
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.protocol import Edge, Event, Walk
+from claimgraph.graph.store.reader import Reader
 
 _MOVING = (SUPPORTS, CONTRADICTS)
 
@@ -21,14 +22,7 @@ class Change(NamedTuple):
 
 def propagate(tx: Transaction, moved: Collection[str], cause: Event) -> list[Change]:
     """Re-evaluate these records and all that rests on them. Each change gets an event naming its cause."""
-    region = _Region(tx)
-    region.include(tx.walk(Walk(moved, _MOVING, "downstream")).nodes)
-    region.evaluate()
-    # Who is live never depends on who is disputed, so only now can rivals be compared.
-    if flipped := region.compare_rivals(set(moved)):
-        region.include(tx.walk(Walk(flipped, (SUPPORTS,), "downstream")).nodes)
-    region.evaluate()
-
+    region = _reevaluated(tx, moved, {})
     changes = region.changes()
     movers = {*moved, *(change.after.id for change in changes)}
     for before, after in changes:
@@ -45,26 +39,43 @@ def propagate(tx: Transaction, moved: Collection[str], cause: Event) -> list[Cha
 
 def reconsider(tx: Transaction, belief_id: str, cause: Event) -> list[Change]:
     """After a belief's own sources changed. What rests on it is visited only if its standing moves."""
-    alone = _Region(tx)
+    alone = _Region(tx, {})
     alone.include([belief_id])
     alone.evaluate()
     return propagate(tx, [belief_id], cause) if alone.changes() else []
 
 
+def what_if(graph: Reader, supposed: Mapping[str, Evidence]) -> list[Change]:
+    """What would change, were these records as they are given here."""
+    return _reevaluated(graph, supposed, supposed).changes()
+
+
+def _reevaluated(graph: Reader, moved: Collection[str], supposed: Mapping[str, Evidence]) -> "_Region":
+    region = _Region(graph, supposed)
+    region.include(graph.walk(Walk(moved, _MOVING, "downstream")).nodes)
+    region.evaluate()
+    # Who is live never depends on who is disputed, so only now can rivals be compared.
+    if flipped := region.compare_rivals(set(moved)):
+        region.include(graph.walk(Walk(flipped, (SUPPORTS,), "downstream")).nodes)
+    if flipped or region.contradicts_itself():
+        region.evaluate()
+    return region
+
+
 class _Region:
     """The beliefs being re-evaluated, with their sources."""
 
-    def __init__(self, tx: Transaction) -> None:
-        self._tx = tx
+    def __init__(self, graph: Reader, supposed: Mapping[str, Evidence]) -> None:
+        self._graph = graph
         self._stored: dict[str, Belief] = {}
-        self._records: dict[str, Evidence] = {}
+        self._records = dict(supposed)
         self._order: list[str] = []
         self._has_rival: dict[str, bool] = {}
         self.edges: dict[str, list[Edge]] = {}
 
     def include(self, ids: Collection[str]) -> None:
         new = [record_id for record_id in ids if record_id not in self._stored]
-        found = self._tx.walk(Walk(new, _MOVING, "upstream", depth=1))
+        found = self._graph.walk(Walk(new, _MOVING, "upstream", depth=1))
         self._records = cast("dict[str, Evidence]", found.nodes) | self._records
         for record_id in new:
             if isinstance(record := found.nodes[record_id], Belief):
@@ -92,6 +103,11 @@ class _Region:
             if new != _standing_of(belief):
                 records[belief_id] = belief.but(**new._asdict())
 
+    def contradicts_itself(self) -> bool:
+        """If so, the first pass may have met a contradiction before it knew whether that was live."""
+        edges = (edge for edges in self.edges.values() for edge in edges)
+        return any(edge.type == CONTRADICTS and edge.source in self.edges for edge in edges)
+
     def compare_rivals(self, moved: set[str]) -> list[str]:
         """Work out who has a rival wherever a claim came or went, and give the claims that this changes."""
         claims = {
@@ -104,7 +120,7 @@ class _Region:
             for claim in claims.values()
             if claim.id in moved or claim.live != self._stored[claim.id].live
         }
-        claims = {claim.id: claim for claim in rivals.live_claims_on(self._tx, topics)} | claims
+        claims = {claim.id: claim for claim in rivals.live_claims_on(self._graph, topics)} | claims
         live = [claim for claim in claims.values() if claim.live and claim.topic in topics]
         contested = rivals.contested(live)
         self._has_rival = {claim.id: claim.id in contested for claim in live}

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.records import Owned
+from claimgraph.graph.store.filters import Clause
+from claimgraph.graph.store.records import Record
 
 ObservationKind = Literal["user_statement", "tool_result", "imported_source", "decision", "system_event"]
 ClaimKind = Literal["semantic_fact", "episodic_event", "preference", "procedural", "decision", "relationship"]
@@ -48,6 +50,7 @@ class Retracted(BaseModel, frozen=True, defer_build=True):
     actor_id: str
     reason: str
     retracted_at: str
+    whole_source: bool = False
 
 
 class Observation(Evidence):
@@ -87,6 +90,51 @@ class Observation(Evidence):
     def content_hash(self) -> str | None:
         """Never stored: an unsalted digest would outlive a purge."""
         return None if self.purged else sha256(self.content.encode()).hexdigest()
+
+
+class Retraction(Owned):
+    """Takes observations out of force, by id or by source, until it is undone."""
+
+    prefix = "ret"
+    noun = "retraction"
+
+    subject_id: str | None = None
+    source_refs: list[str] | None = None
+    reach: tuple[Clause, ...]
+    ceiling: Trust
+    """Its author's authority when it was made, which also bounds what it does to later observations."""
+    reason: str
+    created_at: str
+    undone_by: str | None = None
+    undone_at: str | None = None
+    undone_because: str | None = None
+
+    @property
+    def mark(self) -> Retracted:
+        """What each observation that it covers shows of it."""
+        return Retracted(
+            retraction_id=self.id,
+            actor_id=self.actor_id,
+            reason=self.reason,
+            retracted_at=self.created_at,
+            whole_source=bool(self.source_refs),
+        )
+
+
+class RetractedSource(Record):
+    """Lets a new observation find the retractions of its source."""
+
+    prefix = "block"
+    noun = "retracted_source"
+    indexed = ("blocked_ref", "retraction_id")
+
+    source_ref: str
+    retraction_id: str
+    lifted: bool = False
+
+    @property
+    def blocked_ref(self) -> str | None:
+        return None if self.lifted else self.source_ref
 
 
 class Belief(Evidence):

@@ -10,7 +10,7 @@ from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import Changes, Edge, EdgeVersion, Event, Head, Search, Session, Version
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.store.records import Record, encode
+from claimgraph.graph.store.records import EVERY, Record, encode
 
 EventClass = Literal["user-summary", "user-detail", "operator", "sensitive-redacted", "internal"]
 Payload = Mapping[str, object]
@@ -40,7 +40,7 @@ class Transaction(Reader):
         self._committed, self._patience = self.head, patience
         self._pending = Changes()
         self._pending_ids: set[str] = set()
-        self._pending_index_values: set[str] = set()
+        self._pending_entries: set[tuple[str, str]] = set()
 
     def emit(
         self,
@@ -162,13 +162,13 @@ class Transaction(Reader):
             self._pending = Changes()
             self._sizes_before = self._sizes()
         self._pending_ids.clear()
-        self._pending_index_values.clear()
+        self._pending_entries.clear()
 
     def _current(self, ids: Collection[str] | None = None, search: Search | None = None) -> Session:
         if ids is not None:
             needed = self._has_pending(ids)
         elif search is not None and not (self._pending.changed or self._pending.deleted):
-            needed = not self._pending_index_values.isdisjoint(search.values)
+            needed = not self._pending_entries.isdisjoint([(search.by, value) for value in search.values])
         else:
             needed = True
         if needed:
@@ -180,9 +180,9 @@ class Transaction(Reader):
 
     def _note_pending(self, record: Record) -> None:
         self._pending_ids.add(record.id)
-        self._pending_index_values.add("")
+        self._pending_entries.add((EVERY, ""))
         for index in record.indexed:
-            self._pending_index_values.add(getattr(record, index))
+            self._pending_entries.add((index, getattr(record, index)))
 
     def _lists(self) -> tuple[list[Any], ...]:
         held = self._pending

@@ -1,0 +1,13 @@
+"""Arguments and options that several commands take."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+ClaimId = Annotated[str, Argument(metavar="ID", help="The claim's id.")]
+RecordId = Annotated[str, Argument(metavar="ID", help="The id of any record.")]
+Subject = Annotated[str | None, Option(help="Only about this subject.")]
+At = Annotated[str | None, Option(help="Consider only claims that were true at this time.")]
+KnownAt = Annotated[str | None, Option(help="Answer as the graph stood at this time.")]
+Reason = Annotated[str | None, Option(help="Why. It is kept, with who and when.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
