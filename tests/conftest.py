@@ -1,5 +1,6 @@
 """Behaviour tests share one running service. Each gets an organization of its own."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import NewOrganization
 from tests.client import Client
+from tests.neo4j import servers as neo4j_servers
 from tests.servers import serving_in_thread
 
 settings.register_profile(
@@ -17,17 +19,64 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+NEO4J_TESTS = Path(__file__).with_name("neo4j")
+STORE_FIXTURES = {"shared_store", "empty_store", "empty_neo4j"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=["sqlite", "neo4j"], default="sqlite", help="see docs/testing.md")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite_only: uses a store fixture, but is not run on Neo4j")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test that opens no store runs once, with SQLite."""
+
+    def wanted(item):
+        needs_neo4j = NEO4J_TESTS in item.path.parents
+        if config.getoption("engine") == "sqlite":
+            return not needs_neo4j
+        uses_store = not STORE_FIXTURES.isdisjoint(item.fixturenames)
+        return needs_neo4j or (uses_store and not item.get_closest_marker("sqlite_only"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
+
 
 @pytest.fixture(scope="session")
-def shared_store(tmp_path_factory):
+def engine(pytestconfig):
+    return pytestconfig.getoption("engine")
+
+
+@pytest.fixture(scope="session")
+def shared_store(engine, tmp_path_factory):
     """The settings of the store that most tests share."""
-    return Settings(data=tmp_path_factory.mktemp("store"))
+    folder = tmp_path_factory.mktemp("store")
+    with neo4j_servers.shared(folder) if engine == "neo4j" else nullcontext(Settings(data=folder)) as store:
+        yield store
 
 
 @pytest.fixture
-def empty_store(tmp_path):
+def empty_store(engine, tmp_path, request):
     """The settings of a store that holds nothing, for a test that needs a whole one."""
-    return Settings(data=tmp_path / "store")
+    return request.getfixturevalue("empty_neo4j") if engine == "neo4j" else Settings(data=tmp_path / "store")
+
+
+@pytest.fixture(scope="session")
+def private_neo4j(engine, tmp_path_factory):
+    if engine != "neo4j":
+        pytest.skip("needs --engine neo4j")
+    with neo4j_servers.throwaway(tmp_path_factory.mktemp("private")) as store:
+        yield store
+
+
+@pytest.fixture
+def empty_neo4j(private_neo4j):
+    """For a test of both engines at once. On Neo4j, `empty_store` is this same database."""
+    neo4j_servers.wipe(private_neo4j)
+    return private_neo4j
 
 
 @pytest.fixture(scope="session")
