@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-_MODULES = ("ledger.replies", "access.records", "spaces.records", "evidence.records")
+_MODULES = ("ledger.replies", "ledger.restore_marker", "access.records", "spaces.records", "evidence.records")
 
 
 def declare_records() -> None:

@@ -11,9 +11,10 @@ from claimgraph.graph.access.keyring import Keyring
 from claimgraph.graph.access.keys import IssuedKey
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.access.records import Organization
-from claimgraph.graph.errors import Conflict, Invalid, NotFound
+from claimgraph.graph.errors import Conflict, Invalid, NotFound, Unavailable
 from claimgraph.graph.ledger.commands import Command, Ledger
 from claimgraph.graph.ledger.replies import Idempotency
+from claimgraph.graph.ledger.restore_marker import require_whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.protocol import Store
@@ -31,6 +32,11 @@ class ClaimGraph:
     """Safe to share between threads. Scopes are the business of the door that a caller came through."""
 
     def __init__(self, store: Store, now: Callable[[], str] = clock.now) -> None:
+        try:
+            require_whole(store)
+        except Unavailable:
+            store.close()
+            raise
         self.store, self.now = store, now
         self.ledger = Ledger(store, now)
         self.keyring = Keyring(store, now)

@@ -201,4 +201,7 @@ class Store(Protocol):
     def locate(self, record_id: str) -> str | None:
         """The organization that holds a record. Ids are unique across the store."""
 
+    def clear(self, last: str) -> None:
+        """Remove every organization. If that is cut short, the record `last` is still there."""
+
     def close(self) -> None: ...

@@ -101,6 +101,14 @@ class Neo4jStore:
         rows = self.query(statement("store/locate"), id=record_id)
         return str(rows[0][0]) if rows else None
 
+    def clear(self, last: str) -> None:
+        # Heads go first, since removing one waits for whoever is writing under it.
+        ours = {"Ledger": "access_sequence", "LedgerEvent": "digests", "PastVersion": "_salt"}
+        steps = [*((*each, "") for each in ours.items()), ("Record", "_salt", last), ("Record", "_salt", "")]
+        for label, own, spared in steps:
+            while self.query(statement("store/clear", label=label), property=own, spared=spared)[0][0]:
+                pass
+
     def query(self, text: str, /, **parameters: object) -> list[neo4j.Record]:
         """Run one of the statements in `cypher/`, outside any organization's session."""
         with _translating(), self._session() as session:

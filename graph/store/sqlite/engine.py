@@ -63,6 +63,11 @@ class SqliteStore:
             org_id: str | None = session.db.execute(query, (record_id,)).get
             return org_id
 
+    def clear(self, last: str) -> None:
+        with self.write("") as session:
+            for table in ("events", "edges", "index_entries", "past_versions", "nodes", "organizations"):
+                session.db.execute(f"DELETE FROM {table}")
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()

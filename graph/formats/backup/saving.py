@@ -1,0 +1,92 @@
+"""Backing up. Each organization is read in one session, so it is whole as of one place in its ledger."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import mkstemp
+from typing import IO
+
+from claimgraph.graph.errors import Conflict, Invalid, NotFound
+from claimgraph.graph.formats.backup.archive import (
+    LINES_BETWEEN_REPORTS,
+    Archive,
+    Contents,
+    Progress,
+    write_archive,
+)
+from claimgraph.graph.formats.backup.entries import Entry, OrganizationHead
+from claimgraph.graph.service import ClaimGraph
+from claimgraph.graph.store.protocol import EventSearch, Store
+
+EVENTS_PER_PAGE = 2000
+
+
+def back_up(graph: ClaimGraph, path: Path, progress: Progress, *, overwrite: bool = False) -> Contents:
+    if not (org_ids := graph.store.organizations()):
+        raise NotFound("This store is empty.")
+    try:
+        if path.exists():
+            _require_replaceable(path, overwrite)
+        with _appearing_whole(path, overwrite) as file:
+            return write_archive(file, _entries(graph.store, org_ids, progress), graph.now())
+    except OSError as error:
+        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _entries(store: Store, org_ids: list[str], progress: Progress) -> Iterator[Entry]:
+    # Progress is two trips along each ledger: one by the records' births, and one by the events.
+    lengths = []
+    for org_id in org_ids:
+        with store.read(org_id) as session:
+            lengths.append(session.head.sequence)
+    done, total = 0, 2 * sum(lengths)
+
+    for org_id, length in zip(org_ids, lengths, strict=True):
+        with store.read(org_id) as session:
+            yield OrganizationHead(org_id, session.head)
+            for number, version in enumerate(session.all_versions()):
+                if number % LINES_BETWEEN_REPORTS == 0 and version.ended is None:
+                    progress(done + min(version.born or 0, length), total)
+                yield version
+            yield from session.all_edges()
+            after = 0
+            while page := session.events(EventSearch(after, EVENTS_PER_PAGE)):
+                yield from (event for event, _ in page)
+                after = page[-1][0].sequence
+                progress(done + length + min(after, length), total)
+        done += 2 * length
+
+
+def _require_replaceable(path: Path, overwrite: bool) -> None:
+    """A slip of the name must not cost a file, least of all the store's own."""
+    try:
+        Archive(path)
+    except Invalid:
+        raise Conflict(
+            f"{path} already exists, and cannot be read as a backup. Choose another name."
+        ) from None
+    if not overwrite:
+        raise Conflict(f"{path} already exists. Choose another name, or add --overwrite.")
+
+
+@contextmanager
+def _appearing_whole(path: Path, overwrite: bool) -> Iterator[IO[bytes]]:
+    """A file that only its owner can read, and that gets its name once it is all on disk."""
+    descriptor, name = mkstemp(dir=path.parent, prefix="claimgraph-", suffix=".partial")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        if not overwrite:
+            path.touch(mode=0o600, exist_ok=False)  # Someone may have taken the name meanwhile.
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
+    with suppress(OSError):  # Not every system can sync a folder.
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
