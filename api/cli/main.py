@@ -5,7 +5,17 @@ from io import TextIOWrapper
 
 import typer
 
-from claimgraph.api.cli import access, asking, backups, deciding, importing, retracting, serving, tracing
+from claimgraph.api.cli import (
+    access,
+    analysis,
+    asking,
+    backups,
+    deciding,
+    importing,
+    retracting,
+    serving,
+    tracing,
+)
 from claimgraph.api.cli.invocation import command
 
 app = typer.Typer(
@@ -35,6 +45,7 @@ app.command("revoke")(command(deciding.revoke))
 app.command("expire")(command(deciding.expire))
 app.command("retract")(command(retracting.retract))
 app.command("retractions")(command(retracting.list_retractions))
+app.command("cypher")(command(analysis.cypher))
 app.command("backup")(command(backups.backup))
 app.command("restore")(command(backups.restore))
 app.add_typer(org, name="org")
