@@ -1,0 +1,298 @@
+"""The shape of each line. Fields that Titen lacks are optional, and come last."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from hashlib import sha256
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import AfterValidator, Field
+
+from claimgraph.graph.access.levels import Trust, Visibility
+from claimgraph.graph.access.records import Credential, PrincipalKind, Role, TargetType
+from claimgraph.graph.access.scopes import SCOPES
+from claimgraph.graph.catalog import declare_records
+from claimgraph.graph.errors import Invalid, Refusal
+from claimgraph.graph.evidence.consolidation import Confidence, Value
+from claimgraph.graph.evidence.observations import Content
+from claimgraph.graph.evidence.records import LIVE, ClaimKind, ObservationKind, Status
+from claimgraph.graph.evidence.sources import CitedSource, require_well_formed
+from claimgraph.graph.inputs import (
+    Identifier,
+    Input,
+    Instant,
+    Metadata,
+    Name,
+    Prose,
+    Whole,
+    parse,
+    parse_json_object,
+)
+from claimgraph.graph.spaces.projects import Reference
+from claimgraph.graph.store.records import RECORD_TYPES
+
+FORMAT_VERSION = 4
+HEADER, ACTOR_MAP = "titen.export.header", "titen.import.actor_map"
+MOST_RECORDS, MOST_BYTES = 2000, 1_048_576
+"""In one page, and so in one request."""
+MOST_IGNORED_FIELDS = 100
+
+PageType = Literal["keys", "workspaces", "memberships", "projects", "observations", "claims"]
+
+_PURGE_MARKER = re.compile(r"\[redacted sha256:([0-9a-f]{64})\]")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+@cache
+def _reserved_prefixes() -> tuple[str, ...]:
+    """Bookkeeping has ids that can be foreseen, and a record that took one would get in its way."""
+    declare_records()
+    bookkeeping = [model for model in RECORD_TYPES.values() if not model.ledgered or model is Credential]
+    return tuple(sorted(f"{model.prefix}_" for model in bookkeeping))
+
+
+def _unreserved(record_id: str) -> str:
+    if record_id.startswith(_reserved_prefixes()):
+        raise ValueError(f"must not begin with any of {', '.join(_reserved_prefixes())}")
+    return record_id
+
+
+def _digest(text: str) -> str:
+    if not _SHA256.fullmatch(text):
+        raise ValueError("must be a SHA-256 digest, in 64 lowercase hex digits")
+    return text
+
+
+def _known_scopes(scopes: str) -> str:
+    if unknown := [scope for scope in scopes.split() if scope not in SCOPES]:
+        raise ValueError(f"names an unknown scope, {unknown[0]!r}")
+    return scopes
+
+
+class Line(Input):
+    type: str
+
+    def check(self, version: int) -> None:
+        """What the fields must satisfy together, in this version of the format."""
+
+
+class Header(Line):
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION), Whole]
+    org_id: Identifier | None = None
+    record_type: Name | None = None
+    count: Annotated[int, Field(ge=0), Whole] | None = None
+    complete: bool | None = None
+    dependency_order: Any = None
+    depends_on: Any = None
+    scope: Any = None
+    exported_at: Any = None
+    next_cursor: Any = None
+
+    def check(self, version: int) -> None:
+        if self.format_version > 1 and self.org_id is None:
+            raise Invalid.field("org_id", "is required")
+
+
+class ActorMap(Line):
+    source_org_id: Identifier
+    source_actor_id: Identifier
+    destination_actor_id: Identifier
+
+
+class RecordLine(Line):
+    id: Annotated[Identifier, AfterValidator(_unreserved)]
+
+
+class KeyLine(RecordLine):
+    principal_id: Identifier
+    principal_kind: PrincipalKind
+    key_hash: Annotated[str, AfterValidator(_digest)]
+    label: Name
+    scopes: Annotated[Prose, AfterValidator(_known_scopes)]
+    max_trust: Trust
+    created_at: Instant
+    not_before: Instant
+    expires_at: Instant | None = None
+    last_used_at: Instant | None = None
+    revoked_at: Instant | None = None
+    data_target_type: TargetType = "organization"
+    data_target_id: Identifier | None = None
+
+    def check(self, version: int) -> None:
+        if version < 4:
+            raise Invalid("A key can only follow a header of format version 4.")
+        if self.expires_at and self.expires_at <= self.not_before:
+            raise Invalid.field("expires_at", 'must be later than "not_before"')
+        if self.data_target_type == ("organization" if self.data_target_id else "subject"):
+            raise Invalid.field("data_target_id", f'does not fit the data target "{self.data_target_type}"')
+
+
+class WorkspaceLine(RecordLine):
+    name: Name
+    created_at: Instant
+
+
+class MembershipLine(RecordLine):
+    workspace_id: Identifier | None = None
+    principal_id: Identifier
+    principal_kind: PrincipalKind
+    role: Role
+    created_at: Instant
+
+
+class ProjectLine(RecordLine):
+    reference: Reference
+    created_at: Instant
+
+
+class EvidenceLine(RecordLine):
+    subject_id: Identifier
+    project_id: Identifier | None = None
+    workspace_id: Identifier | None = None
+    actor_id: Identifier | None = None
+    trust: Trust
+    visibility: Visibility
+    metadata: Metadata | None = None
+
+
+class RetractionLine(Input):
+    retraction_id: Identifier
+    actor_id: Identifier
+    reason: Prose
+    retracted_at: Instant
+    whole_source: bool = False
+
+
+class ObservationLine(EvidenceLine):
+    agent_id: Identifier | None = None
+    run_id: Identifier | None = None
+    kind: ObservationKind
+    content: Content
+    content_hash: Name | None = None
+    source_type: Name
+    source_ref: Identifier | None = None
+    occurred_at: Instant | None = None
+    ingested_at: Instant
+    source_id: Identifier | None = None
+    retractions: list[RetractionLine] | None = None
+    purged: bool = False
+
+    @property
+    def erased(self) -> bool:
+        """Titen says so by putting the hash of the old text in its place."""
+        marker = _PURGE_MARKER.fullmatch(self.content)
+        return self.purged or (marker is not None and self.content_hash in (None, marker[1]))
+
+    def check(self, version: int) -> None:
+        if self.content_hash not in (None, sha256(self.content.encode()).hexdigest()) and not self.erased:
+            raise Invalid.field("content_hash", "does not match the content")
+
+
+class DismissalLine(Input):
+    actor_id: Identifier
+    reason: Prose | None = None
+    dismissed_at: Instant | None = None
+
+
+class SourceLine(CitedSource):
+    created_at: Instant | None = None
+    metadata: Metadata | None = None
+    dismissed: DismissalLine | None = None
+
+
+class ClaimLine(EvidenceLine):
+    observer_id: Identifier | None = None
+    kind: ClaimKind
+    statement: Prose
+    confidence: Confidence
+    status: Status
+    version: Annotated[int, Field(ge=1, le=2**31), Whole]
+    valid_from: Instant
+    valid_to: Instant | None = None
+    created_at: Instant
+    superseded_by: Identifier | None = None
+    enrichment_job_id: Any = None
+    enrichment_key: Any = None
+    enrichment_key_archived: Any = None
+    sources: list[SourceLine]
+    enrichments: list[Any] | None = None
+    ceiling: Trust | None = None
+    attribute: Identifier | None = None
+    value: Value | None = None
+    reason: Prose | None = None
+    decided_by: Identifier | None = None
+    decided_at: Instant | None = None
+    withdrawn_sources: list[Identifier] | None = None
+
+    def check(self, version: int) -> None:
+        for name in ("enrichment_key", "enrichment_key_archived", "enrichments") if version >= 3 else ():
+            if name not in self.__pydantic_fields_set__:
+                raise Invalid.field(name, "is required")
+        require_well_formed(self.sources, "sources")
+        lost_its_support = self.withdrawn_sources and self.status not in LIVE
+        if "supports" not in [source.relation for source in self.sources] and not lost_its_support:
+            raise Invalid("A claim needs at least one supporting source.", field="sources")
+        if (self.status == "superseded") != (self.superseded_by is not None):
+            raise Invalid.field("superseded_by", 'must be set exactly when the status is "superseded"')
+        # A claim can be expired, and then revoked, before its window opens.
+        if self.valid_to and self.valid_to <= self.valid_from and self.status not in ("expired", "revoked"):
+            raise Invalid.field("valid_to", 'must be later than "valid_from"')
+
+
+RECORD_LINES: dict[str, type[RecordLine]] = {
+    "api_key": KeyLine,
+    "workspace": WorkspaceLine,
+    "membership": MembershipLine,
+    "project": ProjectLine,
+    "observation": ObservationLine,
+    "claim": ClaimLine,
+}
+"""Each may depend on those before it."""
+_LINES: dict[str, type[Line]] = {HEADER: Header, ACTOR_MAP: ActorMap, **RECORD_LINES}
+
+NO_HEADER = Header(type=HEADER, format_version=1)
+
+
+class Numbered(NamedTuple):
+    number: int
+    line: Line
+    header: Header
+    """The one in force."""
+
+
+def read_lines(
+    texts: Iterable[bytes], ignored: set[str], first: int = 1, header: Header = NO_HEADER
+) -> Iterator[Numbered]:
+    """Check each line that is not blank, and name the fields that will not be kept in `ignored`."""
+    for number, padded in enumerate(texts, first):
+        if not (text := padded.removeprefix(b"\xef\xbb\xbf").strip()):
+            continue
+        try:
+            line = _parsed(text, ignored)
+            line.check(header.format_version)
+        except Refusal as refusal:
+            raise on_line(number, refusal) from None
+        if type(line) is Header:
+            header = line
+        yield Numbered(number, line, header)
+
+
+def on_line(number: int, refusal: Refusal) -> Refusal:
+    refusal.message = f"Line {number}: {refusal.message}"
+    refusal.args = (refusal.message,)
+    refusal.details["line"] = number
+    return refusal
+
+
+def _parsed(text: bytes, ignored: set[str]) -> Line:
+    fields = parse_json_object(text, "The line")
+    if not isinstance(kind := fields.get("type"), str) or kind not in _LINES:
+        raise Invalid.field("type", f"must be one of {', '.join(_LINES)}" if kind else "is required")
+    unknown: list[str] = []
+    # A field that a key's line has and we lack may be a restriction.
+    line = parse(_LINES[kind], fields, None if kind == "api_key" else unknown)
+    if type(line) is ClaimLine and line.enrichments:
+        unknown.append("enrichments")
+    if unknown:
+        ignored.update(unknown[: MOST_IGNORED_FIELDS - len(ignored)])
+    return line
