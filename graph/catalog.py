@@ -2,7 +2,15 @@
 
 from importlib import import_module
 
-_MODULES = ("ledger.replies", "ledger.restore_marker", "access.records", "spaces.records", "evidence.records")
+_MODULES = (
+    "ledger.replies",
+    "ledger.restore_marker",
+    "access.records",
+    "spaces.records",
+    "runs.records",
+    "evidence.records",
+    "context.records",
+)
 
 
 def declare_records() -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from claimgraph.graph import catalog, clock
 from claimgraph.graph.access import organizations
@@ -18,7 +19,10 @@ from claimgraph.graph.ledger.restore_marker import require_whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.protocol import Store
-from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.reader import Outrun, Reader
+
+if TYPE_CHECKING:
+    from claimgraph.graph.context.index import SearchIndex
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -41,6 +45,12 @@ class ClaimGraph:
         self.ledger = Ledger(store, now)
         self.keyring = Keyring(store, now)
 
+    @cached_property
+    def index(self) -> "SearchIndex":
+        from claimgraph.graph.context.index import SearchIndex  # Most commands never search.
+
+        return SearchIndex()
+
     def __enter__(self) -> Self:
         return self
 
@@ -58,9 +68,14 @@ class ClaimGraph:
         *args: P.args,
         **options: P.kwargs,
     ) -> T:
-        with self.store.read(caller.org_id, patience) as session:
-            graph = Reader(caller.org_id, session)
-            return question(graph, self.keyring.confirm(graph, caller, committed=True), *args, **options)
+        while True:
+            try:
+                with self.store.read(caller.org_id, patience) as session:
+                    graph = Reader(caller.org_id, session, patience)
+                    confirmed = self.keyring.confirm(graph, caller, committed=True)
+                    return question(graph, confirmed, *args, **options)
+            except Outrun:
+                continue
 
     def write(self, caller: Caller, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
         command = self.command(caller, action, args, options)

@@ -1,16 +1,21 @@
 """Commands that ask about claims."""
 
+import re
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given, without_limit
 from claimgraph.api.cli.options import At, ClaimId, KnownAt, Subject
+from claimgraph.api.cli.terminal import complain, quoted
+from claimgraph.graph.errors import NotFound
 
 
 def why(
     cli: Invocation,
-    claim: ClaimId,
+    claim: Annotated[
+        list[str], Argument(metavar="ID or WORDS", help="A claim's id, or words to find it by.")
+    ],
     at: At = None,
     known_at: KnownAt = None,
     depth: Annotated[int, Option(min=1, max=40, help="How many levels of evidence to draw.")] = 6,
@@ -19,8 +24,28 @@ def why(
     from claimgraph.api.cli.evidence_display import show_explanation
     from claimgraph.graph.evidence.explanation import ExplainQuery, explain
 
-    found = cli.read(explain, claim, given(ExplainQuery, at=at, known_at=known_at), about=claim)
+    query, claim_id = (
+        given(ExplainQuery, at=at, known_at=known_at),
+        claim_named(cli, " ".join(claim), known_at),
+    )
+    found = cli.read(explain, claim_id, query, about=claim_id)
     cli.answer(found, lambda found: show_explanation(found, depth))
+
+
+def claim_named(cli: Invocation, words: str, known_at: str | None) -> str:
+    """An id is itself. Words name the claim that matches them best, and the runners-up are mentioned."""
+    if (cli.settings.has_store and cli.graph.store.locate(words)) or re.fullmatch(r"[a-z]+_[0-9a-f]+", words):
+        return words
+    from claimgraph.graph.context.finding import ClaimSearch, find_claims
+
+    found = cli.read(find_claims, cli.index, given(ClaimSearch, q=words, limit=4, known_at=known_at)).claims
+    if not found:
+        raise NotFound(f"No claim matches {quoted(words)}.")
+    best = next((claim for claim in found if claim.claim == words), found[0])
+    for other in found:
+        if other is not best:
+            complain(f"also matches: {other.claim_id} {other.claim}")
+    return best.claim_id
 
 
 def disputes(
@@ -41,6 +66,7 @@ def disputes(
 
 def claims(
     cli: Invocation,
+    words: Annotated[list[str] | None, Argument(help="Words to look for.")] = None,
     subject: Subject = None,
     status: Annotated[str | None, Option(help="Only in this status.")] = None,
     at: At = None,
@@ -48,13 +74,13 @@ def claims(
     limit: Annotated[int, Option(help="At most this many.")] = 100,
     cursor: Annotated[str | None, Option(help="From the page before.")] = None,
 ) -> None:
-    """List claims, oldest first."""
+    """List claims: oldest first or, given words, best match first."""
     from claimgraph.api.cli.list_display import show_claims
-    from claimgraph.graph.evidence.claims import ClaimQuery, list_claims
+    from claimgraph.graph.context.finding import ClaimSearch, find_claims
 
-    when = {"at": at, "known_at": known_at}
-    query = given(ClaimQuery, subject_id=subject, status=status, limit=limit, cursor=cursor, **when)
-    cli.answer(cli.read(list_claims, query), show_claims)
+    when = {"at": at, "known_at": known_at, "q": " ".join(words or ()) or None}
+    query = given(ClaimSearch, subject_id=subject, status=status, limit=limit, cursor=cursor, **when)
+    cli.answer(cli.read(find_claims, cli.index, query), show_claims)
 
 
 def history(cli: Invocation, claim: ClaimId) -> None:

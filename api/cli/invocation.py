@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from claimgraph.api.settings import Settings
     from claimgraph.graph.access.caller import Caller
+    from claimgraph.graph.context.index import SearchIndex
     from claimgraph.graph.service import ClaimGraph
 
 T = TypeVar("T")
@@ -53,9 +54,14 @@ class Invocation:
     def graph(self) -> "ClaimGraph":
         return self.settings.open_graph()
 
+    @property
+    def index(self) -> "SearchIndex":
+        self._require_store()
+        return self.graph.index
+
     def operator(self, about: str | None = None, *, create: bool = False) -> "Caller":
-        if not create and not self.settings.has_store:
-            raise NotFound(f"There is no store in {self.settings.folder}. Name its folder with --data.")
+        if not create:
+            self._require_store()
         return self.graph.operator(self.settings.org, about=about, create=create)
 
     def read(self, question: Callable[..., T], *args: object, about: str | None = None) -> T:
@@ -77,6 +83,10 @@ class Invocation:
     def close(self) -> None:
         if graph := vars(self).pop("graph", None):
             graph.store.close()
+
+    def _require_store(self) -> None:
+        if not self.settings.has_store:
+            raise NotFound(f"There is no store in {self.settings.folder}. Name its folder with --data.")
 
 
 def given(model: type[M], **options: object) -> M:

@@ -12,6 +12,7 @@ from claimgraph.api.cli import (
     backups,
     deciding,
     importing,
+    recalling,
     retracting,
     serving,
     tracing,
@@ -44,6 +45,7 @@ app.command("supersede")(command(deciding.supersede))
 app.command("revoke")(command(deciding.revoke))
 app.command("expire")(command(deciding.expire))
 app.command("retract")(command(retracting.retract))
+app.command("told")(command(recalling.told))
 app.command("retractions")(command(retracting.list_retractions))
 app.command("cypher")(command(analysis.cypher))
 app.command("backup")(command(backups.backup))

@@ -2,8 +2,10 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.graph.access.paging import Page
+from claimgraph.graph.context import finding
+from claimgraph.graph.context.finding import ClaimSearch
 from claimgraph.graph.evidence import claims, consolidation, endings, linking, resolution
-from claimgraph.graph.evidence.claims import AsOf, ClaimEvidence, ClaimList, ClaimQuery
+from claimgraph.graph.evidence.claims import AsOf, ClaimEvidence, ClaimList
 from claimgraph.graph.evidence.consolidation import Consolidated, Consolidation
 from claimgraph.graph.evidence.endings import Decision, EndedClaim, Supersession
 from claimgraph.graph.evidence.history import History, history_of
@@ -21,9 +23,9 @@ async def consolidate(body: Consolidation, call: Call) -> Envelope[Consolidated]
 
 
 @router.get("/claims", "claims:read")
-async def list_(query: ClaimQuery, call: Call) -> Envelope[ClaimList]:
-    """Claims in any status, oldest first."""
-    return await call.read(claims.list_claims, query)
+async def list_(query: ClaimSearch, call: Call) -> Envelope[ClaimList]:
+    """Claims in any status: oldest first or, with `q`, best match first."""
+    return await call.read(finding.find_claims, call.index, query)
 
 
 @router.get("/claims/{claim_id}", "claims:read")

@@ -1,12 +1,13 @@
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
+from claimgraph.graph.context import finding
+from claimgraph.graph.context.finding import ObservationSearch
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.observations import (
     NewObservation,
     ObservationBatch,
     ObservationList,
-    ObservationQuery,
     Receipt,
     Receipts,
 )
@@ -28,9 +29,9 @@ async def create_batch(body: ObservationBatch, call: Call) -> Envelope[Receipts]
 
 
 @router.get("/observations", "observations:read")
-async def list_(query: ObservationQuery, call: Call) -> Envelope[ObservationList]:
-    """Observations, oldest first."""
-    return await call.read(observations.list_observations, query)
+async def list_(query: ObservationSearch, call: Call) -> Envelope[ObservationList]:
+    """Observations: oldest first or, with `q`, best match first."""
+    return await call.read(finding.find_observations, call.index, query)
 
 
 @router.get("/observations/{observation_id}", "observations:read")

@@ -4,6 +4,7 @@ from typing import ParamSpec, TypeVar
 
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.ledger.replies import Idempotency
 from claimgraph.graph.service import Action, Question
 from claimgraph.graph.serving import ServedGraph
@@ -21,6 +22,10 @@ class Call:
     def __init__(self, graph: ServedGraph) -> None:
         self.graph = graph
         self.idempotency: Idempotency | None = None
+
+    @property
+    def index(self) -> SearchIndex:
+        return self.graph.graph.index
 
     async def read(self, question: Question[P, T], *args: P.args, **_: P.kwargs) -> Envelope[T]:
         return Envelope(await self.graph.read(self.caller, question, *args), {})

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from claimgraph.graph.access.levels import Trust, Visibility, outranks
 from claimgraph.graph.access.records import ApiKey, Membership, Owned, Role
@@ -18,6 +18,16 @@ Audience = tuple[Visibility, str | None]
 R = TypeVar("R", bound=Record)
 
 CURRENT = ANYTHING.where(removed_at=[None])
+
+
+class Circle(NamedTuple):
+    """One part of what a caller can read. Whatever is derived from it can be shared by all who have it."""
+
+    audiences: tuple[Audience, ...] | None
+    """None for the auditor's view, which spans them all."""
+    members: Filter
+    readable: Filter
+    """Its members, and those of the circles that are wider."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +47,30 @@ class Caller:
         return self.key.principal_id
 
     @cached_property
+    def circles(self) -> list[Circle]:
+        """The audiences that this caller is in, widest first."""
+        anywhere = ANYTHING.where(**{name: [target] for name, target in self.confinement.items()})
+        if self.view == "organization":
+            return [Circle(None, anywhere, anywhere)]
+        readable = anywhere.where(visibility="organization")
+        circles = [Circle((("organization", None),), readable, readable)]
+        if workspaces := sorted(workspace for workspace in self.roles if workspace):
+            teams = anywhere.where(visibility="team", workspace_id=workspaces)
+            readable |= teams
+            circles.append(Circle(tuple(("team", workspace) for workspace in workspaces), teams, readable))
+        own = anywhere.where(visibility="private", actor_id=self.principal_id)
+        return [*circles, Circle((("private", self.principal_id),), own, readable | own)]
+
+    @cached_property
     def sight(self) -> Filter:
         """The records that this caller can read."""
-        audience = ANYTHING
-        if self.view == "principal":
-            audience = ANYTHING.where(visibility="organization")
-            audience |= ANYTHING.where(visibility="private", actor_id=self.principal_id)
-            if workspaces := [workspace for workspace in self.roles if workspace]:
-                audience |= ANYTHING.where(visibility="team", workspace_id=workspaces)
-        if self.key.data_target_type == "organization":
-            return audience
-        return audience.where(**{f"{self.key.data_target_type}_id": [self.key.data_target_id]})
+        return self.circles[-1].readable
+
+    @cached_property
+    def confinement(self) -> dict[str, str | None]:
+        """The field and value that the key's data target holds it to, if it has one."""
+        target = self.key.data_target_type
+        return {} if target == "organization" else {f"{target}_id": self.key.data_target_id}
 
     @cached_property
     def reach(self) -> Filter:
@@ -71,7 +94,8 @@ class Caller:
         return scope in self.key.scopes or EVERY_SCOPE in self.key.scopes
 
     def require_scope(self, scope: str) -> None:
-        if not self.holds(scope):
+        """A scope, or several joined by the word `or`."""
+        if not (self.holds(scope) or any(map(self.holds, scope.split(" or ")))):
             raise Forbidden(f'This key lacks the scope "{scope}".')
 
     def require_trust(self, trust: Trust) -> None:
@@ -138,3 +162,8 @@ def audiences_containing(record: Owned) -> set[Audience]:
     if record.visibility == "private" and record.workspace_id:
         audiences.add(("team", record.workspace_id))
     return audiences
+
+
+def shelf(subject_id: str, audience: Audience) -> str:
+    """An index value that finds one audience's records about a subject, without passing over the others'."""
+    return f"{subject_id}\0{audience[0]}\0{audience[1] or ''}"

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import orjson
 from pydantic import Field
@@ -85,6 +85,10 @@ def get_event(graph: Reader, caller: Caller, event_id: str) -> EventView:
 
 
 def visible_events(graph: Reader, caller: Caller, search: EventSearch) -> list[EventView]:
+    if caller.view == "principal":
+        # Internal events keep derived data in step, and would show who did what in private.
+        classes = search.visibilities or get_args(EventClass)
+        search = search._replace(visibilities=[each for each in classes if each != "internal"])
     views = [_view(event, record) for event, record in graph.events(search._replace(where=caller.sight))]
     _hide_unseen_references(graph, caller, views)
     _hide_unseen_causes(graph, caller, views)

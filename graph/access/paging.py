@@ -8,7 +8,7 @@ from pydantic import Field
 
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.inputs import Identifier, Query
-from claimgraph.graph.store.filters import Allowed, Filter
+from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY, Record
 
@@ -34,9 +34,9 @@ def page_of(
     by: tuple[str, str | None] = (EVERY, None),
     known_at: int | None = None,
     keep: Callable[[R], bool] | None = None,
-    **fields: Allowed,
+    where: Filter | None = None,
 ) -> tuple[list[R], str | None]:
-    """Records in sight that have these fields, oldest first, and the cursor of the next page.
+    """Records in sight, or in a narrower `where`, oldest first, and the cursor of the next page.
 
     `by` names an index and a value to look under; with no value, every record of the type is considered.
     """
@@ -47,7 +47,7 @@ def page_of(
         model,
         index,
         [value or ""],
-        sight.where(**fields),
+        where or sight,
         after=page.cursor,
         known_at=known_at,
         expected=page.limit + 1,

@@ -104,7 +104,7 @@ def add_membership(tx: Transaction, caller: Caller, new: NewMembership) -> Membe
 def list_memberships(graph: Reader, caller: Caller, query: MembershipQuery) -> MembershipList:
     caller.require_role(get_args(Role))
     found, cursor = page_of(
-        graph, Membership, query, ANYTHING, workspace_id=query.workspace_id, removed_at=[None]
+        graph, Membership, query, ANYTHING, where=CURRENT.where(workspace_id=query.workspace_id)
     )
     return MembershipList([MembershipView.of(membership) for membership in found], cursor)
 

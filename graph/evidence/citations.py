@@ -14,7 +14,7 @@ from claimgraph.graph.store.reader import Reader
 Relation = Literal["supports", "contradicts", "qualifies"]
 
 SUPPORTS, CONTRADICTS, QUALIFIES, SUPERSEDES = "SUPPORTS", "CONTRADICTS", "QUALIFIES", "SUPERSEDES"
-RETRACTS = "RETRACTS"
+RETRACTS, RETRIEVED_INTO, SUPPLIED_TO = "RETRACTS", "RETRIEVED_INTO", "SUPPLIED_TO"
 RELATIONS: dict[str, Relation] = {SUPPORTS: "supports", CONTRADICTS: "contradicts", QUALIFIES: "qualifies"}
 
 

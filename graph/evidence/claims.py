@@ -13,6 +13,7 @@ from claimgraph.graph.evidence.citations import RELATIONS, Remarks, remarks_on, 
 from claimgraph.graph.evidence.records import Claim, ClaimKind, Observation, Status
 from claimgraph.graph.evidence.views import INSTRUCTIONS, ClaimView, ObservationView, stored_metadata
 from claimgraph.graph.inputs import Identifier, Instant, Query
+from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.reader import Reader
 
 
@@ -28,6 +29,11 @@ class ClaimQuery(Page, AsOf):
     kind: ClaimKind | None = None
     trust: Trust | None = None
     attribute: Identifier | None = None
+
+    def narrowing(self, sight: Filter) -> Filter:
+        return sight.where(
+            **self.model_dump(include={"subject_id", "project_id", "status", "kind", "trust", "attribute"})
+        )
 
 
 @dataclass(slots=True)
@@ -92,12 +98,7 @@ def list_claims(graph: Reader, caller: Caller, query: ClaimQuery) -> ClaimList:
         by=("unusual_status", query.status) if by_status else ("subject_id", query.subject_id),
         known_at=graph.sequence_at(query.known_at),
         keep=(lambda claim: claim.valid_at(at)) if at else None,
-        subject_id=query.subject_id,
-        project_id=query.project_id,
-        status=query.status,
-        kind=query.kind,
-        trust=query.trust,
-        attribute=query.attribute,
+        where=query.narrowing(caller.sight),
     )
     return ClaimList([ClaimView.of(claim) for claim in found], cursor)
 

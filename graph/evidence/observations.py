@@ -9,6 +9,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.access.paging import Page, page_of
+from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.records import Observation, ObservationKind, fingerprint
 from claimgraph.graph.evidence.retracted_sources import RetractedSources
@@ -16,6 +17,7 @@ from claimgraph.graph.evidence.views import ObservationView
 from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Name, json_text, text
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.spaces.projects import require_project
+from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.reader import Reader
 
 RECALLED = "recalled"
@@ -45,6 +47,7 @@ class NewObservation(Input):
     run_id: Identifier | None = None
     occurred_at: Instant | None = None
     metadata: Metadata | None = None
+    context_token: Identifier | None = Field(None, description="Marks this as repeated from that context.")
 
 
 class ObservationBatch(Input):
@@ -57,6 +60,9 @@ class ObservationQuery(Page):
     project_id: Identifier | None = None
     kind: ObservationKind | None = None
     known_at: Instant | None = None
+
+    def narrowing(self, sight: Filter) -> Filter:
+        return sight.where(**self.model_dump(include={"subject_id", "source_ref", "project_id", "kind"}))
 
 
 @dataclass(slots=True)
@@ -143,9 +149,7 @@ def list_observations(graph: Reader, caller: Caller, query: ObservationQuery) ->
         caller.sight,
         by=("source_ref", query.source_ref) if query.source_ref else ("subject_id", query.subject_id),
         known_at=graph.sequence_at(query.known_at),
-        subject_id=query.subject_id,
-        project_id=query.project_id,
-        kind=query.kind,
+        where=query.narrowing(caller.sight),
     )
     return ObservationList([ObservationView.of(observation) for observation in found], cursor)
 
@@ -155,6 +159,10 @@ def _checked(tx: Transaction, caller: Caller, new: NewObservation, path: str) ->
         raise Invalid.field(f"{path}source.type", f'cannot be "{RECALLED}", which is reserved')
     require_assertable(caller, new.trust, f"{path}trust")
     caller.require_place(new.subject_id, new.project_id, new.workspace_id, new.visibility, path)
+    if new.context_token:
+        context = tx.get(Owned, new.context_token)
+        if not (context and context.noun == "context" and context.actor_id == caller.principal_id):
+            raise Invalid.field(f"{path}context_token", "is not from a context that this principal compiled")
     metadata = None if new.metadata is None else json_text(new.metadata)
     identity = None
     if new.source.id:
@@ -171,7 +179,7 @@ def _checked(tx: Transaction, caller: Caller, new: NewObservation, path: str) ->
         trust=new.trust,
         kind=new.kind,
         content=new.content,
-        source_type=new.source.type,
+        source_type=RECALLED if new.context_token else new.source.type,
         source_ref=new.source.ref,
         source_id=new.source.id,
         agent_id=new.agent_id,

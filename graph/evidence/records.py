@@ -6,6 +6,7 @@ from typing import Literal
 import orjson
 from pydantic import BaseModel
 
+from claimgraph.graph.access.caller import audience_of, shelf
 from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.store.filters import Clause
@@ -26,13 +27,26 @@ def fingerprint(*identity: object) -> str:
     return blake2b(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS), digest_size=12).hexdigest()
 
 
-class Evidence(Owned):
+class About(Owned):
+    subject_id: str
+
+    @property
+    def shelf(self) -> str:
+        return shelf(self.subject_id, audience_of(self))
+
+
+class Evidence(About):
     """Anything that can bear on a belief."""
 
     trust: Trust
 
     @property
     def live(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def summary(self) -> str:
+        """Its text."""
         raise NotImplementedError
 
     @property
@@ -56,9 +70,8 @@ class Retracted(BaseModel, frozen=True, defer_build=True):
 class Observation(Evidence):
     prefix = "obs"
     noun = "observation"
-    indexed = ("subject_id", "source_ref", "fingerprint")
+    indexed = ("subject_id", "shelf", "source_ref", "fingerprint")
 
-    subject_id: str
     kind: ObservationKind
     content: str
     source_type: str
@@ -171,9 +184,8 @@ class Belief(Evidence):
 class Claim(Belief):
     prefix = "claim"
     noun = "claim"
-    indexed = ("subject_id", "fingerprint", "unusual_status", "topic")
+    indexed = ("subject_id", "shelf", "fingerprint", "unusual_status", "topic")
 
-    subject_id: str
     kind: ClaimKind
     attribute: str | None = None
     value: Scalar | None = None

@@ -166,18 +166,16 @@ def drafted(
 ) -> Retraction:
     """It names sources and gives a reason, so others see it only if they can see all that it covers."""
     public = matched and all(observation.visibility == "organization" for observation in covered)
-    target = caller.key.data_target_type, caller.key.data_target_id
     return Retraction(
         id=Retraction.new_id(),
         actor_id=caller.principal_id,
         visibility="organization" if public else "private",
-        subject_id=target[1] if target[0] == "subject" else None,
-        project_id=target[1] if target[0] == "project" else None,
         source_refs=list(refs) or None,
         reach=reach.clauses,
         ceiling=caller.key.max_trust,
         reason=reason,
         created_at=tx.now,
+        **caller.confinement,
     )
 
 

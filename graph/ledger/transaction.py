@@ -34,10 +34,10 @@ class Transaction(Reader):
     """The command found its own work already done, whatever its idempotency key says."""
 
     def __init__(self, org_id: str, session: Session, now: str, patience: Patience | None) -> None:
-        super().__init__(org_id, session)
+        super().__init__(org_id, session, patience)
         # The clock may step back, but `known_at` needs times that never do.
         self.now, self.wall_time = max(now, self.head.at), now
-        self._committed, self._patience = self.head, patience
+        self._committed = self.head
         self._pending = Changes()
         self._pending_ids: set[str] = set()
         self._pending_entries: set[tuple[str, str]] = set()
@@ -56,7 +56,7 @@ class Transaction(Reader):
         visibility: EventClass = "user-summary",
     ) -> Event:
         """Append an event about a record, and make its changes. The payload must hold no user's text."""
-        if self._patience and self._patience.spent():
+        if self.patience and self.patience.spent():
             raise Impatient
         if (unlink and self._pending.linked) or (change and self._has_pending([r.id for r in change])):
             self.flush()
@@ -136,8 +136,8 @@ class Transaction(Reader):
         self.dry_run = self.recognized = False
         self._head_before, self._sizes_before = self.head, self._sizes()
         self._command_reached_engine = False
-        if self._patience:
-            self._patience.renew()
+        if self.patience:
+            self.patience.renew()
 
     @property
     def changed_access(self) -> bool:

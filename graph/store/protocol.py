@@ -165,6 +165,9 @@ class Session(Protocol):
 
     def walk(self, walk: Walk) -> Subgraph: ...
 
+    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
+        """The current edges that lead on from these nodes, in no order, without reading any node."""
+
     def versions(self, record_id: str) -> list[Version]:
         """Every version of one node, oldest first."""
 

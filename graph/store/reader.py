@@ -4,7 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar, cast
 
 from claimgraph.graph.store.filters import ANYTHING, Filter
+from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.protocol import (
+    Direction,
+    Edge,
     Event,
     EventSearch,
     Head,
@@ -21,9 +24,13 @@ R = TypeVar("R", bound=Record)
 LARGEST_SCAN_PAGE = 4000
 
 
+class Outrun(Exception):
+    """Something derived from the ledger is already ahead of this reader. The read starts again."""
+
+
 class Reader:
-    def __init__(self, org_id: str, session: Session) -> None:
-        self.org_id = org_id
+    def __init__(self, org_id: str, session: Session, patience: Patience | None = None) -> None:
+        self.org_id, self.patience = org_id, patience
         self.head: Head = session.head
         self._session = session
 
@@ -80,6 +87,9 @@ class Reader:
 
     def walk(self, walk: Walk) -> Subgraph:
         return self._current().walk(walk) if walk.start else Subgraph({}, {}, [])
+
+    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
+        return self._current().links(ids, types, direction) if ids else []
 
     def versions(self, record_id: str) -> list[Version]:
         return self._current().versions(record_id)

@@ -49,7 +49,7 @@ def test_every_route_but_the_health_checks_needs_a_key_and_its_scope(http, owner
     for route in (route for route in ROUTES if not route.public):
         refusal(http.request(route.method, route.path), 401)
         if route.path != "/v1/principal":
-            assert route.scope in SCOPES
+            assert set(route.scope.split(" or ")) <= SCOPES
             assert route.scope in refusal(bystander.request(route.method, route.path), 403)
 
 

@@ -1,16 +1,13 @@
 """The protocol's operations, as calls of the statements in `cypher/store`."""
 
-import time
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from heapq import merge
-from typing import Any, TypeVar
+from typing import Any
 
 from claimgraph.cypher import statement
-from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.neo4j import writing
 from claimgraph.graph.store.neo4j.properties import (
-    TornRead,
     edge_properties,
     ended_by,
     filter_parameter,
@@ -19,9 +16,10 @@ from claimgraph.graph.store.neo4j.properties import (
     read_record,
     read_version,
 )
-from claimgraph.graph.store.neo4j.walking import NO_LIMIT, traverse
+from claimgraph.graph.store.neo4j.walking import NO_LIMIT, pattern, traverse
 from claimgraph.graph.store.protocol import (
     Changes,
+    Direction,
     Edge,
     EdgeVersion,
     Event,
@@ -34,11 +32,9 @@ from claimgraph.graph.store.protocol import (
 )
 from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_key
 
-T = TypeVar("T")
 Run = Callable[[str, dict[str, Any]], list[Any]]
 
 DUMP_PAGE = 1000
-SECONDS_BETWEEN_TRIES = (0.01, 0.05, 0.2, 1, 3)
 
 
 class Neo4jSession:
@@ -62,14 +58,16 @@ class Neo4jSession:
         return dict(self._ask(text, search.known_at, field=field, **self._matching(search)))
 
     def walk(self, walk: Walk) -> Subgraph:
-        return _untorn(lambda: traverse(partial(self._ask, known_at=walk.known_at), walk))
+        return traverse(partial(self._ask, known_at=walk.known_at), walk)
+
+    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
+        text = statement("store/links", **pattern(types, direction))
+        rows = self._ask(text, ids=list(set(ids)), types=list(types))
+        return [Edge(source, kind, target, edge_properties(dict(own))) for source, kind, target, own in rows]
 
     def versions(self, record_id: str) -> list[Version]:
         rows = self._ask(statement("store/versions"), id=record_id)
-        versions = {
-            v.began: v for v in (read_version(labels, pairs, self.head.sequence) for labels, pairs in rows)
-        }
-        return list(versions.values())
+        return [read_version(labels, pairs, self.head.sequence) for labels, pairs in rows]
 
     def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
         lists = {"sequences": search.sequences, "kinds": search.kinds, "visibilities": search.visibilities}
@@ -95,15 +93,15 @@ class Neo4jSession:
         def current(row: list[Any]) -> Version:
             return read_version(row[2], row[3], known_at)
 
-        by_type = [self._dump("store/dump_current", label, current) for label in RECORD_TYPES]
+        by_type = [map(current, self._dump("store/dump_current", label)) for label in RECORD_TYPES]
         yield from merge(*by_type, key=lambda version: (version.born, version.record.id))
         for label in RECORD_TYPES:
-            for _, _, labels, versions in self._dump("store/dump_past", label, lambda row: row):
+            for _, _, labels, versions in self._dump("store/dump_past", label):
                 yield from (read_version(labels, pairs, known_at) for pairs in versions)
 
     def all_edges(self) -> Iterator[EdgeVersion]:
         for label in RECORD_TYPES:
-            for _, target, edges in self._dump("store/dump_edges", label, lambda row: row):
+            for _, target, edges in self._dump("store/dump_edges", label):
                 for source, kind, own in edges:
                     edge = Edge(source, own.get("_type", kind), target, edge_properties(own))
                     yield EdgeVersion(edge, own["_salt"], own["_began"], ended_by(own, self.head.sequence))
@@ -120,33 +118,19 @@ class Neo4jSession:
         return rows[0][0] if rows else None
 
     def _records(self, text: str, known_at: int | None, **parameters: object) -> list[Record]:
-        return _untorn(lambda: [read_record(*row)[0] for row in self._ask(text, known_at, **parameters)])
+        return [read_record(*row)[0] for row in self._ask(text, known_at, **parameters)]
 
     def _matching(self, search: Search) -> dict[str, Any]:
         keys = {index_key(self._org_id, search.label, search.by, value).hex() for value in search.values}
         return {"keys": list(keys), "where": filter_parameter(search.where)}
 
-    def _dump(self, name: str, label: str, read: Callable[[list[Any]], T]) -> Iterator[T]:
+    def _dump(self, name: str, label: str) -> Iterator[list[Any]]:
         """Pages through the records of one type. Each row starts with the record's `born` and id."""
         page = {"key": index_key(self._org_id, label, EVERY, "").hex(), "after_born": -1, "after": ""}
-
-        def next_page() -> list[tuple[list[Any], T]]:
-            return [(row, read(row)) for row in self._ask(statement(name), None, limit=DUMP_PAGE, **page)]
-
-        while rows := _untorn(next_page):
-            yield from (item for _, item in rows)
-            page["after_born"], page["after"] = rows[-1][0][:2]
+        while rows := self._ask(statement(name), None, limit=DUMP_PAGE, **page):
+            yield from rows
+            page["after_born"], page["after"] = rows[-1][:2]
 
 
 def _at_most(limit: int | None) -> int:
     return NO_LIMIT if limit is None else limit
-
-
-def _untorn(read: Callable[[], T]) -> T:
-    """Neo4j shows a commit to readers piece by piece, so one may have to wait for the rest."""
-    for pause in SECONDS_BETWEEN_TRIES:
-        try:
-            return read()
-        except TornRead:
-            time.sleep(pause)
-    raise Unavailable("The store holds a record whose history is incomplete.")

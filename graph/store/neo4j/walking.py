@@ -11,13 +11,18 @@ from typing import Any
 
 from claimgraph.cypher import statement
 from claimgraph.graph.store.neo4j.properties import edge_properties, filter_parameter, read_record
-from claimgraph.graph.store.protocol import Edge, Subgraph, Walk
+from claimgraph.graph.store.protocol import Direction, Edge, Subgraph, Walk
 from claimgraph.graph.store.records import Record
 
 NO_LIMIT = 2**31 - 1
 WIDE = 32
 GROWTH = 16
 FURTHEST = GROWTH**3
+
+
+def pattern(types: Collection[str], direction: Direction) -> dict[str, str]:
+    tail, tip = ("<-", "-") if direction == "upstream" else ("-", "->")
+    return {"types": "|".join(sorted(types)), "tail": tail, "tip": tip}
 
 
 class _Fetched:
@@ -30,13 +35,7 @@ class _Fetched:
 
     def extend(self, frontier: Collection[str], hops: int, *, with_frontier: bool = False) -> None:
         walk, upstream = self._walk, self._walk.direction == "upstream"
-        text = statement(
-            "store/walk",
-            types="|".join(sorted(walk.types)),
-            tail="<-" if upstream else "-",
-            tip="-" if upstream else "->",
-            hops_before_last=str(hops - 1),
-        )
+        text = statement("store/walk", hops_before_last=str(hops - 1), **pattern(walk.types, walk.direction))
         # Of a hub's neighbours, the oldest `limit` are all that the walk can use.
         limit = walk.limit + len(frontier) if with_frontier and walk.limit is not None else NO_LIMIT
         rows = self._ask(

@@ -8,6 +8,7 @@ import apsw
 
 from claimgraph.graph.store.protocol import (
     Changes,
+    Direction,
     Edge,
     EdgeVersion,
     Event,
@@ -60,6 +61,17 @@ class SqliteSession:
 
     def walk(self, walk: Walk) -> Subgraph:
         return breadth_first(self.db, self._org, walk)
+
+    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
+        near, far = ("target", "source") if direction == "upstream" else ("source", "target")
+        rows = self.db.execute(
+            f"""SELECT source.id, e.type, target.id, e.properties FROM json_each(?) j
+                CROSS JOIN nodes {near} ON {near}.id = j.value CROSS JOIN edges e ON e.{near} = {near}.pk
+                CROSS JOIN nodes {far} ON {far}.pk = e.{far}
+                WHERE {near}.org = ? AND e.ended IS NULL AND e.type IN (SELECT value FROM json_each(?))""",
+            (array(set(ids)), self._org, array(types)),
+        )
+        return list(map(Edge._make, rows))
 
     def versions(self, record_id: str) -> list[Version]:
         mine = "WHERE n.org = :org AND n.id = :id"

@@ -1,0 +1,80 @@
+"""`q` on lists: the same filters as the plain list, over the best matches first."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import Field
+
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.context import matching
+from claimgraph.graph.context.index import SearchIndex
+from claimgraph.graph.context.shard import Scope
+from claimgraph.graph.context.words import query_terms
+from claimgraph.graph.errors import Invalid
+from claimgraph.graph.evidence.claims import ClaimList, ClaimQuery, list_claims
+from claimgraph.graph.evidence.observations import ObservationList, ObservationQuery, list_observations
+from claimgraph.graph.evidence.records import Claim, Evidence, Observation
+from claimgraph.graph.evidence.views import ClaimView, ObservationView
+from claimgraph.graph.inputs import Prose
+from claimgraph.graph.store.reader import Reader
+
+E = TypeVar("E", bound=Evidence)
+
+_WORDS = Field(None, description="Words to look for. The best matches come first.")
+
+
+class ClaimSearch(ClaimQuery):
+    q: Prose | None = _WORDS
+
+
+class ObservationSearch(ObservationQuery):
+    q: Prose | None = _WORDS
+
+
+def find_claims(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimSearch) -> ClaimList:
+    if query.q is None:
+        return list_claims(graph, caller, query)
+    where = query.narrowing(caller.sight)
+    found, cursor = _page(
+        graph,
+        caller,
+        index,
+        query,
+        Claim,
+        lambda claim: where.admits(claim) and (not query.at or claim.valid_at(query.at)),
+    )
+    return ClaimList([ClaimView.of(claim) for claim in found], cursor)
+
+
+def find_observations(
+    graph: Reader, caller: Caller, index: SearchIndex, query: ObservationSearch
+) -> ObservationList:
+    if query.q is None:
+        return list_observations(graph, caller, query)
+    found, cursor = _page(graph, caller, index, query, Observation, query.narrowing(caller.sight).admits)
+    return ObservationList([ObservationView.of(observation) for observation in found], cursor)
+
+
+def _page(
+    graph: Reader,
+    caller: Caller,
+    index: SearchIndex,
+    query: ClaimSearch | ObservationSearch,
+    model: type[E],
+    keep: Callable[[E], bool],
+) -> tuple[list[E], str | None]:
+    if query.cursor and not (query.cursor.isascii() and query.cursor.isdigit() and len(query.cursor) < 10):
+        raise Invalid.field("cursor", "is not one that this search gave")
+    terms = query_terms(query.q or "", whole_words=True).wanted
+    with index.open(graph, caller, Scope(query.subject_id, None, everything=True)) as shards:
+        ranked = matching.every_match(shards, terms, claims=model is Claim)
+    known_at, found = graph.sequence_at(query.known_at), list[tuple[int, E]]()
+    place, size = int(query.cursor or 0), query.limit + 1
+    while len(found) <= query.limit and (ids := ranked[place : place + size]):
+        records = graph.get_many(model, ids, known_at)
+        found += [
+            (n, records[each]) for n, each in enumerate(ids, place) if each in records and keep(records[each])
+        ]
+        place, size = place + size, min(size * 4, 4000)
+    cursor = str(found[query.limit][0]) if len(found) > query.limit else None
+    return [record for _, record in found[: query.limit]], cursor

@@ -1,0 +1,132 @@
+"""Reading back what someone was told, beside what has changed since."""
+
+from dataclasses import dataclass, fields
+from typing import Literal, cast
+
+from claimgraph.graph.access.caller import Caller, View
+from claimgraph.graph.context.packs import Pack, pack_of
+from claimgraph.graph.context.records import Components, Manifest, Number, Omission, Policy
+from claimgraph.graph.evidence.changes import StandingChange, visible_changes
+from claimgraph.graph.evidence.propagation import Change
+from claimgraph.graph.evidence.records import Claim, Evidence
+from claimgraph.graph.inputs import Identifier, Query
+from claimgraph.graph.store.reader import Reader
+
+Verdict = Literal[
+    "selected",
+    "top_k",
+    "duplicate",
+    "kind_cap",
+    "budget",
+    "not_yet_made",
+    "out_of_scope",
+    "not_live",
+    "not_valid",
+    "not_a_candidate",
+]
+
+_BECAUSE: dict[Verdict, str] = {
+    "top_k": "It was a candidate, and ranked below the top {policy.top_k}.",
+    "duplicate": "It was a candidate, and a better ranked claim had exactly the same statement.",
+    "kind_cap": "It was a candidate, and the pack had its {policy.max_per_kind} of the kind {claim.kind}.",
+    "budget": "It was a candidate, and did not fit in what was left of {policy.max_tokens} tokens.",
+    "not_yet_made": "It had not been made yet.",
+    "out_of_scope": "It is about another subject, or in another project, than was asked for.",
+    "not_live": "It was {claim.status}, and only active and disputed claims are given.",
+    "not_valid": "It was not true at {policy.as_of}.",
+    "not_a_candidate": (
+        "It was not among the {policy.max_candidates} best matches for the task "
+        "that the principal could read, by its statement or its evidence."
+    ),
+}
+
+
+class ClaimNamed(Query):
+    claim_id: Identifier
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredPack(Pack):
+    actor_id: str
+    created_at: str
+    policy: Policy
+    versions: dict[str, int]
+    omitted: dict[Omission, list[str]]
+    changes: list[StandingChange]
+    """The items whose status or trust is no longer what was given."""
+    withheld_items: int
+    """Items that the reader can no longer see."""
+    view: View
+
+
+@dataclass(slots=True)
+class Selection:
+    context_id: str
+    claim_id: str
+    selected: bool
+    reason: Verdict
+    text: str
+    score: Number | None = None
+    score_components: Components | None = None
+
+
+def read_back(graph: Reader, caller: Caller, context_id: str) -> StoredPack:
+    manifest = caller.fetch(graph, Manifest, context_id)
+    given = [each.id for each in manifest.items]
+    now = _in_sight(graph, caller, manifest)
+    then = graph.get_many(Claim, now.keys() & given, manifest.sequence)
+    items = [
+        each.model_copy(update={"evidence_ids": [source for source in each.evidence_ids if source in now]})
+        for each in manifest.items
+    ]
+    pack = pack_of(manifest.model_copy(update={"items": items}), then)
+    return StoredPack(
+        **{each.name: getattr(pack, each.name) for each in fields(pack)},
+        actor_id=manifest.actor_id,
+        created_at=manifest.created_at,
+        policy=manifest.policy,
+        versions={each.id: each.version for each in manifest.items if each.id in then},
+        omitted={why: [each for each in ids if each in now] for why, ids in manifest.omitted.items()},
+        changes=visible_changes(
+            caller, [Change(then[each], cast("Claim", now[each])) for each in given if each in then]
+        ),
+        withheld_items=len(given) - len(then),
+        view=caller.view,
+    )
+
+
+def explain_selection(graph: Reader, caller: Caller, context_id: str, named: ClaimNamed) -> Selection:
+    manifest = caller.fetch(graph, Manifest, context_id)
+    current = caller.fetch(graph, Claim, named.claim_id)
+    for place, given in enumerate(manifest.items, 1):
+        if given.id == current.id:
+            parts = ", ".join(f"{name} {value}" for name, value in given.components)
+            text = f"It was item {place} of {len(manifest.items)}, with a score of {given.score}: {parts}."
+            return Selection(manifest.id, current.id, True, "selected", text, given.score, given.components)
+    claim = graph.get(Claim, current.id, manifest.sequence)
+    verdict = _why_not(manifest, claim)
+    text = _BECAUSE[verdict].format(policy=manifest.policy, claim=claim)
+    return Selection(manifest.id, current.id, False, verdict, text)
+
+
+def _why_not(manifest: Manifest, claim: Claim | None) -> Verdict:
+    if claim is None:
+        return "not_yet_made"
+    for reason, ids in manifest.omitted.items():
+        if claim.id in ids:
+            return reason
+    any_project = manifest.policy.project_mode == "cross_project"
+    if claim.subject_id != manifest.subject_id or not (
+        any_project or claim.project_id == manifest.project_id
+    ):
+        return "out_of_scope"
+    if not claim.live:
+        return "not_live"
+    return "not_a_candidate" if claim.valid_at(manifest.policy.as_of) else "not_valid"
+
+
+def _in_sight(graph: Reader, caller: Caller, manifest: Manifest) -> dict[str, Evidence]:
+    """Access is always today's, whatever the principal could see then."""
+    named = {each for given in manifest.items for each in (given.id, *given.evidence_ids)}
+    found = graph.get_many(Evidence, named.union(*manifest.omitted.values()))
+    return {record.id: record for record in found.values() if caller.sees(record)}

@@ -1,0 +1,1 @@
+"""Runs: who was at work when something was recalled or recorded."""
