@@ -131,8 +131,8 @@ def materialize(tx: Transaction, drafts: Sequence[Draft]) -> list[Claim]:
             if claim.topic:
                 contenders[claim.id] = event
     if contenders:
-        changed = {c.after.id: c.after for c in propagate(tx, contenders, next(iter(contenders.values())))}
-        claims |= {claim.fingerprint: claim for claim in changed.values() if isinstance(claim, Claim)}
+        changes = propagate(tx, contenders, next(iter(contenders.values())), own_causes=contenders)
+        claims |= {claim.fingerprint: claim for _, claim in changes if isinstance(claim, Claim)}
     return [claims[draft.claim.fingerprint] for draft in drafts]
 
 
@@ -159,10 +159,12 @@ def _draft(
     ceiling = new.trust or default_ceiling(caller)
     born = standing(ceiling, citations)
     metadata = None if new.metadata is None else json_text(new.metadata)
+    # A cited claim's trust can change, and a repeat must still find this claim.
+    lasting_trust = new.trust if any(isinstance(source, Claim) for source in cited) else trust
     identity = fingerprint(
         *(caller.principal_id, request.subject_id, request.project_id, request.workspace_id),
         *(new.kind, new.statement, new.attribute, new.value, metadata, new.observer_id),
-        *(new.confidence, trust, visibility, new.valid_from, new.valid_to),
+        *(new.confidence, lasting_trust, visibility, new.valid_from, new.valid_to),
         sorted([edge[:2] for edge in edges]),
     )
     claim = Claim(

@@ -20,20 +20,25 @@ class Change(NamedTuple):
     after: Belief
 
 
-def propagate(tx: Transaction, moved: Collection[str], cause: Event) -> list[Change]:
-    """Re-evaluate these records and all that rests on them. Each change gets an event naming its cause."""
+def propagate(
+    tx: Transaction, moved: Collection[str], cause: Event, own_causes: Mapping[str, Event] | None = None
+) -> list[Change]:
+    """Re-evaluate these records and all that rests on them. Each change gets an event naming its cause.
+
+    `own_causes` is for records that separate events moved.
+    """
     region = _reevaluated(tx, moved, {})
     changes = region.changes()
-    movers = {*moved, *(change.after.id for change in changes)}
+    nearest, acts = region.nearest_causes(moved, changes), dict(own_causes or {})
     for before, after in changes:
-        nearest = next((edge.source for edge in region.edges[after.id] if edge.source in movers), None)
+        act = acts.setdefault(after.id, acts.get(nearest.get(after.id, ""), cause))
         payload = {
             "before": {"status": before.status, "trust": before.trust},
             "after": {"status": after.status, "trust": after.trust},
             "dispute_reasons": after.dispute_reasons or [],
-            "cause_id": nearest or cause.resource_id,
+            "cause_id": nearest.get(after.id, act.resource_id),
         }
-        tx.change(f"{after.noun}.standing_changed", after, payload, cause=cause)
+        tx.change(f"{after.noun}.standing_changed", after, payload, cause=act)
     return changes
 
 
@@ -71,6 +76,8 @@ class _Region:
         self._records = dict(supposed)
         self._order: list[str] = []
         self._has_rival: dict[str, bool] = {}
+        self._rival: dict[str, str] = {}
+        """For a claim that has a rival or has just lost its last, one of them."""
         self.edges: dict[str, list[Edge]] = {}
 
     def include(self, ids: Collection[str]) -> None:
@@ -122,13 +129,38 @@ class _Region:
         }
         claims = {claim.id: claim for claim in rivals.live_claims_on(self._graph, topics)} | claims
         live = [claim for claim in claims.values() if claim.live and claim.topic in topics]
-        contested = rivals.contested(live)
+        contested = rivals.contested(live, live)
+        gone = [c for c in claims.values() if not c.live and (c.id in moved or self._stored[c.id].live)]
+        self._rival = rivals.contested(live, gone) | contested
         self._has_rival = {claim.id: claim.id in contested for claim in live}
         return [claim.id for claim in live if self._has_rival[claim.id] != _had_rival(claim)]
 
     def changes(self) -> list[Change]:
         pairs = (Change(self._stored[each], cast("Belief", self._records[each])) for each in self._order)
         return [change for change in pairs if _standing_of(change.before) != _standing_of(change.after)]
+
+    def nearest_causes(self, moved: Collection[str], changes: list[Change]) -> dict[str, str]:
+        """For each change, a source or rival that brought it about. Others may have moved to no effect."""
+        changed = {after.id for _, after in changes}
+        came_or_went = set(moved) - changed | {new.id for old, new in changes if old.live != new.live}
+        movers, causes = changed | came_or_went, {}
+        for before, after in changes:
+            grounds = set(before.dispute_reasons or ()) ^ set(after.dispute_reasons or ())
+            if before.live != after.live:
+                cause = self._source_among(came_or_went, SUPPORTS, after)
+            elif before.trust != after.trust or "disputed_support" in grounds:
+                cause = self._source_among(movers, SUPPORTS, after)
+            elif "contradicting_evidence" in grounds:
+                cause = self._source_among(came_or_went, CONTRADICTS, after)
+            else:
+                cause = self._rival.get(after.id)
+            if cause:
+                causes[after.id] = cause
+        return causes
+
+    def _source_among(self, ids: set[str], relation: str, belief: Belief) -> str | None:
+        edges = (edge for edge in self.edges[belief.id] if edge.type == relation and edge.source in ids)
+        return next((e.source for e in edges if not Citation(self._records[e.source], e).dismissed), None)
 
 
 def _standing_of(belief: Belief) -> Standing:

@@ -29,18 +29,19 @@ def is_rival(claim: Claim, other: Claim) -> bool:
     )
 
 
-def contested(live_claims: Collection[Claim]) -> set[str]:
-    """The claims that have a rival, without comparing every pair: a topic may hold years of readings."""
+def contested(claims: Iterable[Claim], by: Iterable[Claim]) -> dict[str, str]:
+    """A rival for each claim that has one, without comparing every pair: a topic may hold years of them."""
     groups = defaultdict(list)
-    for claim in live_claims:
+    for claim in by:
         groups[claim.topic, audience_of(claim)].append(claim)
-    timelines = {group: _Timeline(claims) for group, claims in groups.items()}
+    timelines = {group: _Timeline(members) for group, members in groups.items()}
     return {
-        claim.id
-        for claim in live_claims
-        for audience in audiences_containing(claim)
+        claim.id: other.id
+        for claim in claims
+        for audience in sorted(audiences_containing(claim))
         if (timeline := timelines.get((claim.topic, audience)))
-        and any(is_rival(claim, other) for other in timeline.likeliest_rivals(claim))
+        for other in timeline.likeliest_rivals(claim)
+        if is_rival(claim, other)
     }
 
 
