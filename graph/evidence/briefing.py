@@ -70,7 +70,11 @@ def brief(graph: Reader, caller: Caller, query: BriefingQuery) -> Briefing:
     where = caller.sight.where(source_type=query.source_type, subject_id=query.subject_id)
     observations = graph.find(Observation, "source_ref", [query.source_ref], where)
     supposed = {each.id: each.but(retractions=_SUPPOSED) for each in observations if each.live}
-    moved = {after.id: after for _, after in what_if(graph, supposed) if caller.sees(after)}
+    moved = {
+        after.id: after
+        for before, after in what_if(graph, supposed)
+        if (before.status, before.trust) != (after.status, after.trust) and caller.sees(after)
+    }
 
     citing = graph.walk(
         Walk([each.id for each in observations], RELATIONS, "downstream", 1, None, caller.sight)

@@ -107,6 +107,8 @@ def _net(before: Evidence | None, after: Evidence, kinds: list[str]) -> Differen
     now, then = State(node.status, node.trust), State(was.status, was.trust) if was else None
     if then is None and node.type == "claim" and kinds[0] not in _BIRTHS:
         return None  # It is listed at its birth.
+    if then is None and now.status == "live":
+        return None  # New observations are not listed, and this one's retraction was undone.
     if then == now and not set(kinds) & set(_ACTS):
         return None
     return Difference(node.id, node.type, node.text, then, now, list(dict.fromkeys(kinds)))

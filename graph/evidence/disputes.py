@@ -15,7 +15,7 @@ from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence import rivals
 from claimgraph.graph.evidence.citations import SUPPORTS, Citation, citations_in, with_sources
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.records import Belief, Claim, DisputeReason, Evidence
+from claimgraph.graph.evidence.records import LIVE, Belief, Claim, DisputeReason, Evidence
 from claimgraph.graph.evidence.standing import live_contradictions, live_supports, load_bearing
 from claimgraph.graph.evidence.views import ClaimView
 from claimgraph.graph.inputs import Identifier, Query
@@ -49,7 +49,7 @@ class Dispute:
     """The first of `grounds`."""
     grounds: list[Ground]
     dependants: int
-    """How many claims rest on this one, at any distance."""
+    """How many live claims rest on this one, at any distance."""
 
 
 @dataclass(slots=True)
@@ -68,9 +68,8 @@ def list_disputes(graph: Reader, caller: Caller, query: DisputeQuery) -> Dispute
         for claim in graph.find(Claim, "unusual_status", ["disputed"], where.where(status="disputed"))
         if query.reason is None or query.reason in (claim.dispute_reasons or ())
     }
-    weights = count_dependants(
-        graph.walk(Walk(disputed, (SUPPORTS,), "downstream", where=caller.sight)).edges
-    )
+    resting = graph.walk(Walk(disputed, (SUPPORTS,), "downstream", where=caller.sight.where(status=LIVE)))
+    weights = count_dependants(resting.edges)
     queue = sorted((-weights.get(claim_id, 0), claim_id) for claim_id in disputed)
     if query.cursor:
         if not (parsed := re.fullmatch(r"([0-9]{1,12})\.(.+)", query.cursor, re.DOTALL)):
