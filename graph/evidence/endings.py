@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.caller import Caller, audience_of
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS
@@ -87,6 +87,8 @@ def replacement_obstacle(claim: Claim, replacement: Claim) -> str | None:
     for field in _SHARED_WITH_A_REPLACEMENT:
         if getattr(claim, field) != getattr(replacement, field):
             return f"must have the same {field} as the claim that it replaces"
+    if audience_of(claim) != audience_of(replacement):
+        return "must be readable by the author of the private claim that it replaces"
     return None
 
 
