@@ -63,9 +63,8 @@ def show_reached(reached: Reached) -> None:
 
 def show_path(path: Path) -> None:
     if not path.nodes:
-        show(
-            "No path was found among their nearest records." if path.truncated else "They are not connected."
-        )
+        apart = "Neither comes from the other, and they share no source."
+        show("No path was found among their nearest records." if path.truncated else apart)
         return
     show(node_line(path.nodes[0]))
     for edge, node in zip(path.edges, path.nodes[1:], strict=True):

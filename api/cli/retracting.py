@@ -26,6 +26,8 @@ def retract(
 
     if sum(map(bool, (observations, source, undo))) != 1:
         raise Invalid("Give observations' ids, or --source, or --undo.")
+    if subject and not source:
+        raise Invalid("--subject narrows a --source, and goes with nothing else.")
     if undo:
         undoing = given(retractions.Undoing, reason=reason, dry_run=dry_run)
         cli.answer(cli.write(retractions.undo, undo, undoing, about=undo), show_retraction)

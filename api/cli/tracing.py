@@ -52,7 +52,7 @@ def impact(
     if record and not (source or subject or csv):
         query = given(lineage.WalkQuery, **walk)
         cli.answer(cli.read(lineage.impact, record, query, about=record), show_reached)
-    elif source and not (record or any(walk.values())):
+    elif source and not record and all(option is None for option in walk.values()):
         _brief(cli, source, subject, csv)
     else:
         raise Invalid("Give an ID, or else --source. Only --subject and --csv go with --source.")
