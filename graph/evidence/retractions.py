@@ -1,13 +1,14 @@
 """Taking observations out of force, by id or by source, and undoing that."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BeforeValidator, Field
 
 from claimgraph.graph.access.caller import Caller, View
-from claimgraph.graph.access.levels import lower
+from claimgraph.graph.access.levels import lower, outranks
 from claimgraph.graph.access.paging import Page, page_of
 from claimgraph.graph.errors import Conflict, Invalid, OutOfReach
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
@@ -21,6 +22,9 @@ from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.protocol import Edge, Event, Walk
 from claimgraph.graph.store.reader import Reader
+
+EVERY_PROJECT = "*"
+"""Not None, which would show a retraction to the keys that are confined to records with no project."""
 
 
 def _one_or_more(longest: int) -> tuple[Any, BeforeValidator]:
@@ -175,7 +179,7 @@ def drafted(
         ceiling=caller.key.max_trust,
         reason=reason,
         created_at=tx.now,
-        **caller.confinement,
+        **{"project_id": EVERY_PROJECT} | caller.confinement,
     )
 
 
@@ -210,14 +214,20 @@ def _already_made(
 ) -> Retraction | None:
     """Doing the same thing twice must not take two undoings."""
     if refs:
-        candidates = [r for r in in_force(graph, refs) if r.source_refs == refs and r.reach == reach.clauses]
+        candidates = [
+            made
+            for made in in_force(graph, refs)
+            if (made.source_refs, made.reach) == (refs, reach.clauses)
+            and not outranks(caller.key.max_trust, made.ceiling)
+        ]
     else:
         marks = [mark.retraction_id for mark in covered[0].retractions or () if not mark.whole_source]
-        candidates = list(graph.get_many(Retraction, marks).values())
+        earlier = graph.walk(Walk(marks, (RETRACTS,), "downstream", depth=1))
+        sizes = Counter(link.source for link in earlier.edges)
+        candidates = [cast("Retraction", earlier.nodes[m]) for m in marks if sizes[m] == len(covered)]
     for retraction in candidates:
-        if retraction.actor_id == caller.principal_id and all(
-            is_marked(each, retraction) for each in covered
-        ):
+        own = retraction.actor_id == caller.principal_id and caller.sees(retraction)
+        if own and all(is_marked(each, retraction) for each in covered):
             return retraction
     return None
 
