@@ -1,13 +1,17 @@
 """POST /v1/import: what is stored, what is skipped and what is refused."""
 
+from contextlib import contextmanager
 from hashlib import sha256
+from unittest.mock import Mock
 
 import pytest
 
+from claimgraph.graph.formats.titen.importing import import_request, read_request
 from tests.client import data, refusal
 from tests.formats.titen_lines import (
     THEN,
     actor_map,
+    as_text,
     claim,
     exported,
     fresh,
@@ -249,3 +253,25 @@ def test_a_name_reference_or_secret_under_another_id_is_a_conflict(owner):
         refusal(send(owner, header(), make(), make()), 409)
         imported(owner, header(), make())
         refusal(send(owner, header(), make()), 409)
+
+
+def test_a_request_makes_as_many_store_calls_whatever_its_size(graph, operator, monkeypatch):
+    write, sessions = graph.store.write, []
+
+    @contextmanager
+    def watched(*arguments):
+        with write(*arguments) as session:
+            sessions.append(Mock(wraps=session, head=session.head))
+            yield sessions[-1]
+
+    monkeypatch.setattr(graph.store, "write", watched)
+    for size in 2, 40:
+        lines = [header()]
+        for _ in range(size):
+            seen, name = observation(), fresh("name")
+            new = claim(seen, attribute=f"cone of {size}", value=name)
+            lines += [key(name, last_used_at=THEN), workspace(name), project(name), seen, new]
+            lines += [actor_map(name), membership(name, "member"), replaced(claim(seen), by=new)]
+        graph.write(operator, import_request, read_request(operator, as_text(lines).encode()))
+    small, large = (len(session.method_calls) for session in sessions)
+    assert 0 < small == large < 20

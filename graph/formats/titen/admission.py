@@ -17,8 +17,8 @@ from claimgraph.graph.evidence.observations import require_assertable
 from claimgraph.graph.evidence.records import ENDED, Claim, Evidence
 from claimgraph.graph.formats.titen.entries import AnyEntry
 from claimgraph.graph.formats.titen.exporting import READING_EVERYTHING
-from claimgraph.graph.formats.titen.lines import on_line
 from claimgraph.graph.formats.titen.ordering import edges_into
+from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.formats.titen.rendering import line_of
 from claimgraph.graph.spaces.records import Space
 from claimgraph.graph.store.protocol import Edge

@@ -13,8 +13,9 @@ from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.evidence.records import Claim
 from claimgraph.graph.formats.titen.authors import Authors
 from claimgraph.graph.formats.titen.entries import AnyEntry, entry_for
-from claimgraph.graph.formats.titen.lines import RECORD_LINES, PageType, on_line
+from claimgraph.graph.formats.titen.lines import RECORD_LINES, PageType
 from claimgraph.graph.formats.titen.ordering import edges_into, links, reachable
+from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.formats.titen.storing import store_entries
 from claimgraph.graph.formats.titen.survey import survey
 from claimgraph.graph.service import ClaimGraph
@@ -23,7 +24,7 @@ from claimgraph.graph.store.reader import Reader
 
 RECORDS_PER_COMMIT = 1000
 
-_OPENING = re.compile(rb'[\s\xef\xbb\xbf]*\{[^{}]*"type"\s*:\s*"titen\.(export\.header|import\.actor_map)"')
+_OPENING = re.compile(rb'[\[\s\xef\xbb\xbf]*\{[^{}]*"type"\s*:\s*"titen\.(export\.header|import\.actor_map)"')
 
 
 @dataclass(slots=True)

@@ -2,7 +2,8 @@
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Conflict, Invalid, UnresolvedReference
-from claimgraph.graph.formats.titen.lines import ActorMap, Header, on_line
+from claimgraph.graph.formats.titen.lines import ActorMap, Header
+from claimgraph.graph.formats.titen.reading import on_line
 
 WRITING_AS_OTHERS = "keys:manage"
 

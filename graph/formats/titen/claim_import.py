@@ -15,8 +15,8 @@ from claimgraph.graph.evidence.sources import require_may_bear
 from claimgraph.graph.evidence.standing import Standing, standing
 from claimgraph.graph.formats.titen.admission import Admission, approved_elsewhere, ceiling_for
 from claimgraph.graph.formats.titen.entries import ClaimEntry
-from claimgraph.graph.formats.titen.lines import on_line
 from claimgraph.graph.formats.titen.ordering import edges_into, links, needed_first, reachable
+from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.protocol import Edge, Event
 

@@ -13,11 +13,10 @@ from claimgraph.graph.formats.titen.lines import (
     Header,
     KeyLine,
     MembershipLine,
-    Numbered,
     ObservationLine,
     SourceLine,
-    on_line,
 )
+from claimgraph.graph.formats.titen.reading import Numbered, on_line
 from claimgraph.graph.inputs import json_text
 from claimgraph.graph.spaces.records import Space
 from claimgraph.graph.store.protocol import Edge
@@ -96,6 +95,8 @@ def _claim(line: ClaimLine, header: Header, authors: Authors) -> Claim:
 
 def _edge(claim: ClaimLine, n: int, source: SourceLine, header: Header, authors: Authors) -> Edge:
     attached_at = None if source.created_at == claim.created_at else source.created_at
+    if not (attached_at or source.dismissed) and source.metadata is None:
+        return citing(source.id, source.relation, claim.id)
     dismissed, field = source.dismissed, f"sources[{n}].dismissed.actor_id"
     return citing(
         source.id,

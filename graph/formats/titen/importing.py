@@ -9,13 +9,8 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats.titen.authors import Authors
 from claimgraph.graph.formats.titen.entries import AnyEntry, entry_for
-from claimgraph.graph.formats.titen.lines import (
-    FORMAT_VERSION,
-    MOST_RECORDS,
-    RECORD_LINES,
-    ActorMap,
-    read_lines,
-)
+from claimgraph.graph.formats.titen.lines import FORMAT_VERSION, MOST_RECORDS, RECORD_LINES, ActorMap
+from claimgraph.graph.formats.titen.reading import read_lines
 from claimgraph.graph.formats.titen.storing import store_entries
 from claimgraph.graph.ledger.transaction import Transaction
 

@@ -1,10 +1,9 @@
 """The shape of each line. Fields that Titen lacks are optional, and come last."""
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import cache
 from hashlib import sha256
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -12,7 +11,7 @@ from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.access.records import Credential, PrincipalKind, Role, TargetType
 from claimgraph.graph.access.scopes import SCOPES
 from claimgraph.graph.catalog import declare_records
-from claimgraph.graph.errors import Invalid, Refusal
+from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.consolidation import Confidence, Value
 from claimgraph.graph.evidence.observations import Content
 from claimgraph.graph.evidence.records import LIVE, ClaimKind, ObservationKind, Status
@@ -25,8 +24,6 @@ from claimgraph.graph.inputs import (
     Name,
     Prose,
     Whole,
-    parse,
-    parse_json_object,
 )
 from claimgraph.graph.spaces.projects import Reference
 from claimgraph.graph.store.records import RECORD_TYPES
@@ -35,7 +32,6 @@ FORMAT_VERSION = 4
 HEADER, ACTOR_MAP = "titen.export.header", "titen.import.actor_map"
 MOST_RECORDS, MOST_BYTES = 2000, 1_048_576
 """In one page, and so in one request."""
-MOST_IGNORED_FIELDS = 100
 
 PageType = Literal["keys", "workspaces", "memberships", "projects", "observations", "claims"]
 
@@ -248,51 +244,3 @@ RECORD_LINES: dict[str, type[RecordLine]] = {
     "claim": ClaimLine,
 }
 """Each may depend on those before it."""
-_LINES: dict[str, type[Line]] = {HEADER: Header, ACTOR_MAP: ActorMap, **RECORD_LINES}
-
-NO_HEADER = Header(type=HEADER, format_version=1)
-
-
-class Numbered(NamedTuple):
-    number: int
-    line: Line
-    header: Header
-    """The one in force."""
-
-
-def read_lines(
-    texts: Iterable[bytes], ignored: set[str], first: int = 1, header: Header = NO_HEADER
-) -> Iterator[Numbered]:
-    """Check each line that is not blank, and name the fields that will not be kept in `ignored`."""
-    for number, padded in enumerate(texts, first):
-        if not (text := padded.removeprefix(b"\xef\xbb\xbf").strip()):
-            continue
-        try:
-            line = _parsed(text, ignored)
-            line.check(header.format_version)
-        except Refusal as refusal:
-            raise on_line(number, refusal) from None
-        if type(line) is Header:
-            header = line
-        yield Numbered(number, line, header)
-
-
-def on_line(number: int, refusal: Refusal) -> Refusal:
-    refusal.message = f"Line {number}: {refusal.message}"
-    refusal.args = (refusal.message,)
-    refusal.details["line"] = number
-    return refusal
-
-
-def _parsed(text: bytes, ignored: set[str]) -> Line:
-    fields = parse_json_object(text, "The line")
-    if not isinstance(kind := fields.get("type"), str) or kind not in _LINES:
-        raise Invalid.field("type", f"must be one of {', '.join(_LINES)}" if kind else "is required")
-    unknown: list[str] = []
-    # A field that a key's line has and we lack may be a restriction.
-    line = parse(_LINES[kind], fields, None if kind == "api_key" else unknown)
-    if type(line) is ClaimLine and line.enrichments:
-        unknown.append("enrichments")
-    if unknown:
-        ignored.update(unknown[: MOST_IGNORED_FIELDS - len(ignored)])
-    return line

@@ -11,7 +11,8 @@ from claimgraph.graph.evidence.observations import append
 from claimgraph.graph.formats.titen.admission import Admission
 from claimgraph.graph.formats.titen.claim_import import store_claims
 from claimgraph.graph.formats.titen.entries import AnyEntry, Entry
-from claimgraph.graph.formats.titen.lines import KeyLine, MembershipLine, on_line
+from claimgraph.graph.formats.titen.lines import KeyLine, MembershipLine
+from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.spaces.records import Space
 

@@ -8,7 +8,8 @@ from typing import BinaryIO, NamedTuple
 
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats.titen.authors import Authors
-from claimgraph.graph.formats.titen.lines import ActorMap, Header, Numbered, on_line, read_lines
+from claimgraph.graph.formats.titen.lines import ActorMap, Header
+from claimgraph.graph.formats.titen.reading import Numbered, on_line, read_lines
 
 _AGAIN = "Export it again, and follow each next_cursor until a header says complete."
 
