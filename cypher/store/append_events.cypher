@@ -1,6 +1,6 @@
 // Append events, and move the head past them.
 MATCH (head:Ledger {org_id: $org}) USING INDEX head:Ledger(org_id)
-SET head += $head
+SET head += $head, head._rewrites = coalesce(head._rewrites, 0) + toInteger($rewrote)
 FOREACH (row IN $rows |
   CREATE (:LedgerEvent {
     org_id: $org, sequence: row[0], at: datetime(row[1]), kind: row[2], actor_id: row[3],

@@ -2,7 +2,7 @@
 UNWIND $ids AS id
 MATCH (near:Record {id: id}) USING INDEX near:Record(id)
 WHERE near.org_id = $org
-MATCH (near){{tail}}[r:{{types}}|FORMERLY]{{tip}}() WHERE
+MATCH (near){{tail}}[r:{{types}}]{{tip}}() WHERE
 {{held}}
 RETURN collect([startNode(r).id, coalesce(r._type, type(r)), endNode(r).id,
   [name IN keys(r) WHERE NOT name STARTS WITH '_' | [name, r[name]]]])

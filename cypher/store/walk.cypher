@@ -4,7 +4,7 @@ UNWIND $frontier AS id
 MATCH (start:Record {id: id}) USING INDEX start:Record(id)
 WHERE start.org_id = $org AND start._born <= $known_at
 CALL (start) {
-  MATCH (start){{tail}}[path:{{types}}|FORMERLY*0..{{hops_before_last}}]{{tip}}(near)
+  MATCH (start){{tail}}[path:{{types}}*0..{{hops_before_last}}]{{tip}}(near)
   WHERE all(r IN path WHERE
   {{held}}
   )
@@ -12,7 +12,7 @@ CALL (start) {
 }
 WITH DISTINCT near
 CALL (near) {
-  MATCH (near){{tail}}[r:{{types}}|FORMERLY]{{tip}}(n) WHERE
+  MATCH (near){{tail}}[r:{{types}}]{{tip}}(n) WHERE
   {{held}}
   RETURN n, [near.id, coalesce(r._type, type(r)),
     [name IN keys(r) WHERE NOT name STARTS WITH '_' | [name, r[name]]]] AS edge
@@ -24,7 +24,7 @@ WITH n, collect(edge) AS edges
 {{as_known}}
 WITH n, p, edges WHERE p IS NULL OR
 {{admitted}}
-WITH n, p, edges ORDER BY n.id IN $frontier DESC, n._born, n.id LIMIT $limit
+WITH n, p, edges ORDER BY n.id IN $kept DESC, n._born, n.id LIMIT $limit
 RETURN collect([labels(n),
 {{packed}}
 , edges])

@@ -3,29 +3,22 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import (
-    AuthError,
-    ConfigurationError,
-    ConstraintError,
-    DriverError,
-    IncompleteCommit,
-    Neo4jError,
-    ServiceUnavailable,
-    SessionExpired,
-)
+from neo4j.exceptions import AuthError, ConfigurationError, Neo4jError, ServiceUnavailable, SessionExpired
 
 from claimgraph.cypher import statement
-from claimgraph.graph.errors import Conflict, Invalid, Unavailable
+from claimgraph.graph.errors import Invalid, Unavailable
 from claimgraph.graph.store.neo4j import schema
+from claimgraph.graph.store.neo4j.failures import Outages, translating
+from claimgraph.graph.store.neo4j.isolation import SteadyReads, head_in
 from claimgraph.graph.store.neo4j.session import Neo4jSession
 from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import Head
+
+T = TypeVar("T")
 
 CONNECT_SECONDS = 2
-OUR_FAULT = "Neo.ClientError.Statement."
 
 
 @dataclass(frozen=True)
@@ -46,10 +39,10 @@ class Neo4jStore:
     engine = "neo4j"
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self._connection, self._outages = connection, Outages()
         self._driver = _driver(connection)
         try:
-            with _translating():
+            with translating():
                 self._driver.verify_connectivity()
                 schema.prepare(self._run_managed, connection.uri)
         except Unavailable as error:
@@ -65,21 +58,17 @@ class Neo4jStore:
 
     @contextmanager
     def read(self, org_id: str, patience: Patience | None = None) -> Iterator[Neo4jSession]:
-        """Neo4j has no snapshots, so each statement reads the graph as of the head that the first one saw."""
         if patience:
             raise Impatient
-        with _translating(), self._session() as session:
-
-            def run(text: str, parameters: dict[str, Any]) -> list[Any]:
-                return session.run(neo4j.Query(text, timeout=self._connection.timeout), parameters).values()
-
-            yield Neo4jSession(run, org_id, _head(lambda: run(statement("store/read_head"), {"org": org_id})))
+        with self._session() as session:
+            reads = SteadyReads(session, org_id, self._connection.timeout)
+            yield Neo4jSession(reads.run, org_id, _on_a_live_connection(reads.head))
 
     @contextmanager
     def write(self, org_id: str, patience: Patience | None = None) -> Iterator[Neo4jSession]:
         if patience:
             raise Impatient
-        with _translating(), self._session() as session:
+        with self._session() as session:
             tx: neo4j.Transaction
 
             def run(text: str, parameters: dict[str, Any]) -> list[Any]:
@@ -91,7 +80,7 @@ class Neo4jStore:
                 return run(statement("store/lock_head"), {"org": org_id})
 
             # If the block raises, closing the session rolls the transaction back.
-            yield Neo4jSession(run, org_id, _head(lock))
+            yield Neo4jSession(run, org_id, head_in(_on_a_live_connection(lock)))
             tx.commit()
 
     def organizations(self) -> list[str]:
@@ -111,15 +100,18 @@ class Neo4jStore:
 
     def query(self, text: str, /, **parameters: object) -> list[neo4j.Record]:
         """Run one of the statements in `cypher/`, outside any organization's session."""
-        with _translating(), self._session() as session:
+        with self._session() as session:
             query = neo4j.Query(text, timeout=self._connection.timeout)
             return _on_a_live_connection(lambda: list(session.run(query, parameters)))
 
     def close(self) -> None:
         self._driver.close()
 
-    def _session(self) -> neo4j.Session:
-        return self._driver.session(database=self._connection.database, fetch_size=-1)
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        database = self._connection.database
+        with self._outages.watching(), self._driver.session(database=database, fetch_size=-1) as session:
+            yield session
 
     def _run_managed(self, text: str, /, **parameters: object) -> list[Any]:
         # The driver retries these, which settles two processes creating one index at once.
@@ -147,33 +139,9 @@ def _driver(connection: Connection) -> neo4j.Driver:
         raise Invalid(f"The Neo4j settings are not valid: {error}") from None
 
 
-def _head(read: Callable[[], list[Any]]) -> Head:
-    rows = _on_a_live_connection(read)
-    return Head(*rows[0]) if rows and rows[0][0] is not None else Head()
-
-
-def _on_a_live_connection(first_statement: Callable[[], list[Any]]) -> list[Any]:
+def _on_a_live_connection(first_statement: Callable[[], T]) -> T:
     """After the server restarts, the pool's connections are dead. The first failure clears them all."""
     try:
         return first_statement()
     except (ServiceUnavailable, SessionExpired):
         return first_statement()
-
-
-@contextmanager
-def _translating() -> Iterator[None]:
-    try:
-        yield
-    except ConstraintError as error:
-        raise Conflict("A record with one of these ids already exists.") from error
-    except IncompleteCommit as error:
-        raise Unavailable(
-            "The store did not confirm the write, which may or may not have been stored. "
-            "Sending it again with the same Idempotency-Key is safe."
-        ) from error
-    except (DriverError, Neo4jError) as error:
-        code = getattr(error, "code", None) or type(error).__name__
-        if code.startswith(OUR_FAULT) and not code.endswith("EntityNotFound"):
-            raise
-        # The driver's own message names hosts and may quote data, so callers get only its code.
-        raise Unavailable(f"The store is unavailable ({code}).") from error

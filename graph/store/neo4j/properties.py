@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from claimgraph.graph import clock
+from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.protocol import EdgeVersion, Version
 from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_keys, is_instant
@@ -17,10 +18,6 @@ from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_ke
 Pairs = list[list[Any]]
 
 FORMERLY = "FORMERLY"
-
-
-class TornRead(Exception):
-    """A record was read while a commit was replacing it, before its old version could be reached."""
 
 
 def index_property(index: str) -> str:
@@ -100,7 +97,7 @@ def read_instant(text: str) -> str:
 
 def _separate(pairs: Pairs | None) -> tuple[dict[str, Any], dict[str, Any]]:
     if pairs is None:
-        raise TornRead
+        raise Unavailable("The store holds a record whose history is incomplete.")
     fields, own = {}, {}
     for name, value in pairs:
         if name[0] == "_" or name == "org_id":

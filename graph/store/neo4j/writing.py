@@ -6,6 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from claimgraph.cypher import statement
+from claimgraph.graph.store.neo4j.isolation import checksum
 from claimgraph.graph.store.neo4j.properties import FORMERLY, node_row, relationship_row
 from claimgraph.graph.store.protocol import Changes, Head
 
@@ -37,4 +38,6 @@ def statements(org_id: str, changes: Changes, head: Head) -> Iterator[tuple[str,
         (*event, None if following and following.at == event.at else event.at)
         for event, following in zip_longest(changes.events, changes.events[1:])
     ]
-    yield statement("store/append_events"), {"rows": events, "head": head._asdict()}
+    moved = head._asdict() | {"_checksum": checksum(head)}
+    rewrote = bool(changes.changed or changes.unlinked or changes.deleted)
+    yield statement("store/append_events"), {"rows": events, "head": moved, "rewrote": rewrote}

@@ -1,0 +1,62 @@
+"""A reader sees whole commits, though Neo4j applies one piece by piece."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from claimgraph.graph.access.records import Organization
+from claimgraph.graph.ledger import chain
+from claimgraph.graph.store.protocol import Edge, EventSearch, Walk
+from tests.store.notes import Ledgered, Note, add_notes, new_note
+
+COMMITS, WIDTH = 25, 400
+
+
+@pytest.fixture
+def org(graph):
+    return Ledgered(graph.store, Organization.new_id())
+
+
+def read_during(org, write, check):
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [write(n) for n in range(1, COMMITS + 1)])
+        while not writing.done():
+            with org.reading() as graph:
+                check(graph)
+        writing.result()
+
+
+def test_a_reader_finds_all_that_its_head_covers(org):
+    def write(n):
+        with org.writing() as tx:
+            add_notes(tx, WIDTH, shelf=str(n))
+
+    def check(graph):
+        if sequence := graph.head.sequence:
+            assert graph.count(Note, "shelf", [str(sequence)]) == WIDTH
+            ((last, _),) = graph.events(EventSearch(after=sequence - 1))
+            assert chain.event_hash(last) == graph.head.hash
+
+    read_during(org, write, check)
+
+
+def test_a_reader_never_sees_a_record_or_an_edge_half_replaced(org):
+    def state(n):
+        fields = {"shelf": str(n) * (n % 3 * 20 + 1), "colour": str(n) if n % 2 else None}
+        notes = [note.but(**fields) for note in originals]
+        return notes, [Edge(notes[0].id, "SUPPORTS", note.id, f'{{"n":"{n}"}}') for note in notes[1:]]
+
+    def write(n):
+        with org.writing() as tx:
+            notes, edges = state(n)
+            tx.emit("note.changed", notes[0], change=notes, unlink=state(n - 1)[1], link=edges)
+
+    def check(graph):
+        found = graph.walk(Walk([originals[0].id], ["SUPPORTS"], "downstream", depth=1))
+        assert (list(found.nodes.values()), sorted(found.edges)) == state(graph.head.sequence - 1)
+
+    originals = [new_note() for _ in range(WIDTH)]
+    with org.writing() as tx:
+        notes, edges = state(0)
+        tx.emit("note.added", notes[0], add=notes, link=edges)
+    read_during(org, write, check)
