@@ -11,6 +11,7 @@ from claimgraph.graph.evidence.briefing import Affected, Briefing
 from claimgraph.graph.evidence.changes import StandingChange, StandingView
 from claimgraph.graph.evidence.endings import EndedClaim
 from claimgraph.graph.evidence.linking import RevisedClaim
+from claimgraph.graph.evidence.recipients import Recipient
 from claimgraph.graph.evidence.retractions import RetractionResult
 from claimgraph.graph.evidence.spellings import Spelling
 
@@ -54,6 +55,8 @@ def show_briefing(briefing: Briefing) -> None:
     for fate, affected in groupby(briefing.claims, key=lambda each: each.fate):
         show(line((f"{_FATES[fate]} ({briefing.counts[fate]:,})", "bold underline")))
         show(*(block for each in affected for block in _entry(each)), "")
+    if briefing.told:
+        show(line(("Who was told", "bold underline")), *map(_recipient, briefing.told), "")
     totals = ", ".join(f"{_FATES[fate].lower()}: {n:,}" for fate, n in briefing.counts.items() if n)
     source = f"{quoted(briefing.source_ref)} ({counted(briefing.observations, 'observation')})"
     show(f"If {source} were retracted: {totals or 'no claim cites it'}.")
@@ -76,6 +79,12 @@ def _entry(affected: Affected) -> tuple[str, Text]:
     how = " and ".join(affected.relations) or "through other claims"
     facts = f"{_move(affected.before, affected.after)} · {how} · origins left: {', '.join(origins) or 'none'}"
     return f"  {affected.claim}", line((f"    {affected.id} · {facts}", "dim"))
+
+
+def _recipient(told: Recipient) -> str:
+    who = told.actor_id + (f", in the run {quoted(told.run_id)}" if told.run_id else "")
+    what = f"{counted(told.claims, 'claim')} of these, {told.claims_that_fall:,} of which would fall"
+    return f"  {who}: {what}; {counted(told.contexts, 'context')}, the last {told.last_context_id}"
 
 
 def _show_changes(changes: Sequence[StandingChange], dry_run: bool) -> None:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from claimgraph.api.cli.invocation import Invocation
+from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.terminal import counted, progress_bar, show
 from claimgraph.graph.errors import Invalid
 
 if TYPE_CHECKING:
     from claimgraph.graph.formats.table_import import TableReport
+    from claimgraph.graph.formats.titen.archive import ImportCounts
 
 MOST_LABELS_SHOWN = 20
 
@@ -49,11 +50,19 @@ def import_file(
     """Load an evidence table or a Titen export. Importing a file again adds nothing."""
     from claimgraph.graph.formats.evidence_table import Columns, read_evidence, write_skipped
     from claimgraph.graph.formats.table_import import Placement, import_table
-    from claimgraph.graph.inputs import parse
+    from claimgraph.graph.formats.titen.archive import is_titen_export
 
     chosen = {"trust": trust, "visibility": visibility, "workspace": workspace, "project": project}
     chosen |= {"subject": subject, "kind": kind}
-    placement = parse(Placement, {**chosen, "subject": subject or file.stem, "relabel": relabel})
+    if is_titen_export(file):
+        reading = (claim_column, evidence_column, relation_column, source_column, label, sheet, encoding)
+        if any((*chosen.values(), *reading, relabel, skipped)):
+            raise Invalid(
+                f"{file.name} is a Titen export, which is loaded as it is. Those flags are for tables."
+            )
+        _import_export(cli, file)
+        return
+    placement = given(Placement, **chosen | {"subject": subject or file.stem}, relabel=relabel)
     if skipped and skipped.exists() and file.exists() and skipped.samefile(file):
         raise Invalid("--skipped would overwrite the file that is being imported.")
     columns = Columns(claim_column, evidence_column, relation_column, source_column)
@@ -83,6 +92,29 @@ def import_file(
     cli.answer(
         counts | place | {"actor_id": caller.principal_id}, lambda _: _show_report(report, how, skipped)
     )
+
+
+def _import_export(cli: Invocation, file: Path) -> None:
+    from claimgraph.graph.formats.titen import archive
+
+    with progress_bar("Importing") as progress:
+        counts = archive.import_file(cli.graph, cli.operator(create=True), file, progress)
+    cli.answer(counts, lambda _: _show_counts(counts, cli.settings.place))
+
+
+def _show_counts(counts: "ImportCounts", place: str) -> None:
+    nouns = ("claim", "observation", "project", "workspace", "membership", "key")
+    stored = ", ".join(counted(getattr(counts, f"{noun}s"), noun) for noun in nouns)
+    show(f"Stored {stored}. Disputed: {counts.disputed:,}.")
+    show(f"Written with their own ids, authors, visibility and trust, to {place}.")
+    if counts.skipped:
+        show(f"Already stored: {counted(counts.skipped, 'record')}.")
+    if counts.keys:
+        show("Titen's keys now open this organization. `claimgraph key list` shows them.")
+    if counts.absent_types:
+        show(f"The file has no page of {', '.join(counts.absent_types)}. Check that it is the whole export.")
+    if counts.ignored_fields:
+        show(f"Fields that are not known here, and were not kept: {', '.join(counts.ignored_fields)}.")
 
 
 def _show_report(report: "TableReport", how: str, skipped: Path | None) -> None:

@@ -1,6 +1,6 @@
 """Lists, a page at a time. A cursor is the id of the last record given, so it shows nothing hidden."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Annotated, TypeVar
 
@@ -13,12 +13,25 @@ from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY, Record
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 
 
 class Page(Query):
     limit: PageSize = 100
     cursor: Identifier | None = None
+
+
+def offset(cursor: str | None) -> int:
+    """For a list that is worked out whole, and so is paged by position."""
+    if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 16):
+        raise Invalid.field("cursor", "is not one that this list gave")
+    return int(cursor or 0)
+
+
+def slice_of(items: Sequence[T], cursor: str | None, limit: int) -> tuple[list[T], str | None]:
+    end = offset(cursor) + limit
+    return list(items[end - limit : end]), str(end) if end < len(items) else None
 
 
 class LongPage(Page):

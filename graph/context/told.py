@@ -15,6 +15,7 @@ from claimgraph.graph.evidence.citations import RETRIEVED_INTO
 from claimgraph.graph.evidence.records import Claim, Status
 from claimgraph.graph.inputs import Identifier, Instant, Prose
 from claimgraph.graph.runs.records import Run
+from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY
@@ -93,11 +94,13 @@ def told(graph: Reader, caller: Caller, query: ToldQuery) -> Tellings:
 def _manifests(graph: Reader, caller: Caller, query: ToldQuery) -> Iterator[Manifest]:
     """Oldest first, by whichever edge or index narrows them most."""
     where = caller.sight.where(actor_id=query.principal_id, subject_id=query.subject_id)
-    run = graph.get(Run, query.run_id) if query.run_id else None
-    if run and caller.sees(run):
-        where = where.where(actor_id=run.actor_id, run_id=[run.id, run.label])
-    else:
-        where = where.where(run_id=query.run_id)
+    if query.run_id:
+        runs = [*graph.get_many(Run, [query.run_id]).values(), *graph.find(Run, "label", [query.run_id])]
+        # A manifest keeps the name that it was given, which may be the run's id or its label.
+        names = (
+            where.where(actor_id=run.actor_id, run_id=[run.id, run.label]) for run in runs if caller.sees(run)
+        )
+        where = Filter(tuple(clause for each in names for clause in each.clauses))
     if query.claim_id:
         caller.fetch(graph, Claim, query.claim_id)
         reached = graph.walk(Walk([query.claim_id], (RETRIEVED_INTO,), "downstream", 1, None, caller.sight))

@@ -8,12 +8,13 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.levels import outranks
-from claimgraph.graph.errors import Invalid
+from claimgraph.graph.access.paging import slice_of
 from claimgraph.graph.evidence.changes import StandingView
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS, Relation, citations_in
 from claimgraph.graph.evidence.lineage import WalkBound
 from claimgraph.graph.evidence.origins import OriginSets
 from claimgraph.graph.evidence.propagation import what_if
+from claimgraph.graph.evidence.recipients import Recipient, recipients
 from claimgraph.graph.evidence.records import Belief, Observation, Retracted
 from claimgraph.graph.evidence.spellings import Spelling, near_spellings
 from claimgraph.graph.evidence.views import SourceView
@@ -59,14 +60,13 @@ class Briefing:
     claims: list[Affected]
     """Those that fall come first."""
     cursor: str | None
+    told: list[Recipient]
     near_spellings: list[Spelling]
     view: View
 
 
 def brief(graph: Reader, caller: Caller, query: BriefingQuery) -> Briefing:
     """Each claim that cites a source, and each other whose standing would move were it retracted."""
-    if query.cursor and not (query.cursor.isascii() and query.cursor.isdigit()):
-        raise Invalid.field("cursor", "is not one that this briefing gave")
     where = caller.sight.where(source_type=query.source_type, subject_id=query.subject_id)
     observations = graph.find(Observation, "source_ref", [query.source_ref], where)
     supposed = {each.id: each.but(retractions=_SUPPOSED) for each in observations if each.live}
@@ -105,15 +105,14 @@ def brief(graph: Reader, caller: Caller, query: BriefingQuery) -> Briefing:
     order = {name: place for place, name in enumerate(get_args(Fate))}
     affected.sort(key=lambda each: order[each.fate])
     counts = Counter(each.fate for each in affected)
-    start = int(query.cursor or 0)
-    end = start + query.limit
+    falling = {each.id for each in affected if each.fate == "falls"}
     return Briefing(
         query.source_ref,
         len(observations),
         sum(bool(each.retractions) for each in observations),
         {name: counts[name] for name in order},
-        affected[start:end],
-        str(end) if end < len(affected) else None,
+        *slice_of(affected, query.cursor, query.limit),
+        recipients(graph, caller, [each.id for each in affected], falling),
         near_spellings(graph, caller, [query.source_ref]),
         caller.view,
     )

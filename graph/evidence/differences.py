@@ -10,7 +10,7 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.levels import Trust
-from claimgraph.graph.access.paging import PageSize
+from claimgraph.graph.access.paging import PageSize, offset
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.records import Evidence
@@ -72,11 +72,9 @@ def differences(graph: Reader, caller: Caller, query: DifferenceQuery) -> Differ
     """New and changed claims, and retracted or restored observations, in the order first touched."""
     if query.until and query.until < query.since:
         raise Invalid.field("until", 'must not be earlier than "since"')
-    if query.cursor and not (query.cursor.isascii() and query.cursor.isdigit()):
-        raise Invalid.field("cursor", "is not one that this list gave")
     since = graph.sequence_at(query.since) or 0
     until = graph.sequence_at(query.until) if query.until else graph.head.sequence
-    resume, where = max(since, int(query.cursor or 0)), caller.sight.where(subject_id=query.subject_id)
+    resume, where = max(since, offset(query.cursor)), caller.sight.where(subject_id=query.subject_id)
 
     def events(kinds: Sequence[str], after: int) -> Iterator[Event]:
         while page := graph.events(EventSearch(after, _EVENTS_PER_READ, kinds=kinds, where=where)):

@@ -6,8 +6,7 @@ from typing import Any, cast
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.events import visible_events
 from claimgraph.graph.access.levels import Trust
-from claimgraph.graph.access.paging import Page
-from claimgraph.graph.errors import Invalid
+from claimgraph.graph.access.paging import Page, slice_of
 from claimgraph.graph.evidence.records import Claim, DisputeReason, Status
 from claimgraph.graph.store.protocol import EventSearch
 from claimgraph.graph.store.reader import Reader
@@ -39,11 +38,7 @@ class History:
 
 def history_of(graph: Reader, caller: Caller, claim_id: str, page: Page) -> History:
     caller.fetch(graph, Claim, claim_id)
-    if page.cursor and not (page.cursor.isascii() and page.cursor.isdigit()):
-        raise Invalid.field("cursor", "is not one that this list gave")
-    start = int(page.cursor or 0)
-    versions = graph.versions(claim_id)
-    shown = versions[start : start + page.limit]
+    shown, cursor = slice_of(graph.versions(claim_id), page.cursor, page.limit)
     events = visible_events(graph, caller, EventSearch(sequences=[version.began for version in shown]))
     moments = []
     for version, event in zip(shown, events, strict=True):
@@ -65,5 +60,4 @@ def history_of(graph: Reader, caller: Caller, claim_id: str, page: Page) -> Hist
                 claim.version,
             )
         )
-    end = start + len(shown)
-    return History(claim_id, moments, str(end) if end < len(versions) else None)
+    return History(claim_id, moments, cursor)

@@ -6,6 +6,7 @@ from claimgraph.graph.access.records import Owned
 class Run(Owned):
     prefix = "run"
     noun = "run"
+    indexed = ("label",)
 
     subject_id: str | None = None
     label: str

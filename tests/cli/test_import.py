@@ -53,3 +53,10 @@ def test_climate_fever_disputes_exactly_the_claims_that_its_annotators_did(cli, 
 
     again = cli.json("import", path)
     assert (again["observations"], again["claims"], again["attached"]) == (0, 0, 0)
+
+
+def test_a_titen_export_loads_whole_and_only_once(fresh_cli, real_data):
+    counts = fresh_cli.json("import", real_data / "titen-export.jsonl")
+    assert [counts[name] for name in ("observations", "claims", "disputed", "keys")] == [14, 10, 1, 2]
+    assert "Stored 0 claims" in fresh_cli.text("import", real_data / "titen-export.jsonl")
+    assert "flow meter" in fresh_cli.text("why", "pump", "two")
