@@ -4,12 +4,14 @@ import json
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
+import orjson
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    JsonValue,
     StringConstraints,
     ValidationError,
 )
@@ -73,6 +75,15 @@ def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
+def _structured(value: JsonValue) -> JsonValue:
+    try:
+        orjson.dumps(value)
+    except TypeError:
+        raise ValueError("must be JSON whose integers fit in 64 bits, with no lone surrogates") from None
+    _storable({"": value})
+    return value
+
+
 def json_text(value: object) -> str:
     """Free-form JSON is stored as text, which keeps its order, its nulls and its large integers."""
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
@@ -94,6 +105,9 @@ NotNull = BeforeValidator(_not_null)
 DryRun = Annotated[bool, Field(description="Report what would change, and change nothing.")]
 ExpectedVersion = Annotated[int, Field(ge=1), Whole]
 Metadata = Annotated[dict[str, Any], AfterValidator(_storable)]
+
+Structured = Annotated[JsonValue, AfterValidator(_structured)]
+"""Any JSON, for the rare field whose shape is truly its user's. Keys come back sorted."""
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 from claimgraph.graph import catalog, clock
 from claimgraph.graph.access import organizations
 from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.errand import Action, Errand, Question
 from claimgraph.graph.access.keyring import Keyring
 from claimgraph.graph.access.keys import IssuedKey
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.access.records import Organization
 from claimgraph.graph.errors import Conflict, Invalid, NotFound, Unavailable
-from claimgraph.graph.ledger.commands import Command, Ledger
+from claimgraph.graph.ledger.commands import Command, Ledger, Outcome
 from claimgraph.graph.ledger.replies import Idempotency
 from claimgraph.graph.ledger.restore_marker import require_whole
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.protocol import Store
 from claimgraph.graph.store.reader import Outrun, Reader
@@ -26,8 +28,6 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Question = Callable[Concatenate[Reader, Caller, P], T]
-Action = Callable[Concatenate[Transaction, Caller, P], T]
 
 catalog.declare_records()
 
@@ -42,6 +42,7 @@ class ClaimGraph:
             store.close()
             raise
         self.store, self.now = store, now
+        self.outside = Outside()
         self.ledger = Ledger(store, now)
         self.keyring = Keyring(store, now)
 
@@ -81,6 +82,11 @@ class ClaimGraph:
         command = self.command(caller, action, args, options)
         self.ledger.commit(caller.org_id, [command])
         return command.outcome().result
+
+    def perform(
+        self, caller: Caller, work: Callable[Concatenate[Errand, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        return work(Steps(self, caller), *args, **options)
 
     def command(
         self,
@@ -125,3 +131,24 @@ class ClaimGraph:
     def _operator_of(self, org_id: str) -> Caller:
         with self.store.read(org_id) as session:
             return organizations.operator(Reader(org_id, session))
+
+
+class Steps:
+    """An errand on a graph."""
+
+    def __init__(self, graph: ClaimGraph, caller: Caller, idempotency: Idempotency | None = None) -> None:
+        self.caller, self.outside = caller, graph.outside
+        self.finished: Outcome[Any] | None = None
+        self._graph, self._idempotency = graph, idempotency
+
+    def read(self, question: Question[P, T], *args: P.args, **options: P.kwargs) -> T:
+        return self._graph.read(self.caller, question, *args, **options)
+
+    def write(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
+        return self._graph.write(self.caller, action, *args, **options)
+
+    def finish(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
+        command = self._graph.command(self.caller, action, args, options, self._idempotency)
+        self._graph.ledger.commit(self.caller.org_id, [command])
+        self.finished = outcome = command.outcome()
+        return outcome.result

@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 
 from claimgraph.graph.access import keys
 from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.errand import Action, Question
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.ledger import replies
 from claimgraph.graph.ledger.commands import Command, Outcome
 from claimgraph.graph.ledger.queue import CommandQueue
 from claimgraph.graph.ledger.replies import Idempotency
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.service import Action, ClaimGraph, Question
+from claimgraph.graph.service import ClaimGraph, Steps
 from claimgraph.graph.store.patience import Impatient, Patience
 
 T = TypeVar("T")
@@ -30,9 +31,10 @@ log = logging.getLogger("claimgraph")
 class ServedGraph:
     def __init__(self, graph: ClaimGraph) -> None:
         self.graph = graph
-        # Apart, so that a crowd of long reads cannot keep a write waiting.
+        # Apart, so that a crowd of long reads or slow hosts cannot keep a write waiting.
         self._readers = ThreadPoolExecutor(THREADS, "read")
         self._writers = ThreadPoolExecutor(THREADS, "write")
+        self._errands = ThreadPoolExecutor(THREADS, "errand")
         self._queue = CommandQueue(graph.ledger, self._writers)
         self._recently_used: set[str] = set()
         self._chores: set[asyncio.Task[Any]] = set()
@@ -61,6 +63,16 @@ class ServedGraph:
         self._note_use(caller)
         return outcome
 
+    async def perform(
+        self, caller: Caller, work: Callable[..., T], *args: Any, idempotency: Idempotency | None = None
+    ) -> Outcome[T]:
+        steps = Steps(self.graph, caller, idempotency)
+        # The key is confirmed before anything outside is touched in its name.
+        await self.read(caller, keys.principal)
+        result = await asyncio.get_running_loop().run_in_executor(self._errands, work, steps, *args)
+        finished = steps.finished or Outcome(result, {}, wrote=False)
+        return Outcome(result, finished.notes, finished.wrote)
+
     async def sweep_forever(self) -> None:
         while True:
             try:
@@ -74,6 +86,7 @@ class ServedGraph:
     async def close(self) -> None:
         await asyncio.gather(*self._chores)
         self._readers.shutdown(cancel_futures=True)
+        self._errands.shutdown(cancel_futures=True)
         self._writers.shutdown()
         self.graph.store.close()
 

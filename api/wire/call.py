@@ -1,12 +1,14 @@
 """What a route is handed: the graph, on behalf of whoever sent the request."""
 
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
 
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.errand import Action, Errand, Question
 from claimgraph.graph.context.index import SearchIndex
+from claimgraph.graph.ledger.commands import Outcome
 from claimgraph.graph.ledger.replies import Idempotency
-from claimgraph.graph.service import Action, Question
 from claimgraph.graph.serving import ServedGraph
 
 P = ParamSpec("P")
@@ -31,5 +33,13 @@ class Call:
         return Envelope(await self.graph.read(self.caller, question, *args), {})
 
     async def write(self, action: Action[P, T], *args: P.args, **_: P.kwargs) -> Envelope[T]:
-        outcome = await self.graph.write(self.caller, action, *args, idempotency=self.idempotency)
-        return Envelope(outcome.result, {"replayed": False, **outcome.notes}, outcome.wrote)
+        return _written(await self.graph.write(self.caller, action, *args, idempotency=self.idempotency))
+
+    async def perform(
+        self, work: Callable[Concatenate[Errand, P], T], *args: P.args, **_: P.kwargs
+    ) -> Envelope[T]:
+        return _written(await self.graph.perform(self.caller, work, *args, idempotency=self.idempotency))
+
+
+def _written(outcome: Outcome[T]) -> Envelope[T]:
+    return Envelope(outcome.result, {"replayed": False, **outcome.notes}, outcome.wrote)

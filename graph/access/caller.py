@@ -84,6 +84,10 @@ class Caller:
     def sees(self, record: Record) -> bool:
         return self.sight.admits(record)
 
+    def is_in_audience_of(self, record: Owned) -> bool:
+        """`sees`, apart from the key's data target."""
+        return any(each.audiences is None or audience_of(record) in each.audiences for each in self.circles)
+
     def fetch(self, graph: Reader, model: type[R], record_id: str, known_at: int | None = None) -> R:
         record = graph.get(model, record_id, known_at)
         if record is None or not self.sees(record):

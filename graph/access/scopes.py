@@ -11,10 +11,17 @@ _IN_USE = {
     "export": "read all",
     "feedback": "write",
     "import": "write",
+    "inbox": "read write",
     "keys": "manage",
+    "knowledge": "read write",
     "memberships": "read write",
+    "memory": "read write",
     "observations": "read write",
     "projects": "resolve create",
+    "resources": "read write",
+    "sessions": "read write",
+    "sources": "read write",
+    "spaces": "read write",
     "workspaces": "read write",
 }
 

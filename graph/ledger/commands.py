@@ -121,5 +121,5 @@ def _replay(
         if isinstance(rerun, Invalid):
             return rerun
         return Conflict("This Idempotency-Key was already used for a different request.")
-    result = replies.result_shape(command.action).validate_json(stored.result)
+    result = replies.stored_result(stored, command.action)
     return Outcome(result, orjson.loads(stored.notes) | {"replayed": True}, wrote=False)

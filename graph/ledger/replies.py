@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from claimgraph.graph import clock
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.store.records import Record
+from claimgraph.graph.store.records import Record, decode, encode
 
 LIFETIME = timedelta(hours=24)
 SWEEP_SIZE = 2000
@@ -38,6 +38,8 @@ class Reply(Record):
 
     request: str
     result: str
+    label: str | None = None
+    """Set if the result is a record, since one action may serve several types."""
     notes: str
     expires_at: str
 
@@ -58,9 +60,16 @@ def new_reply(tx: Transaction, idempotency: Idempotency, action: Callable[..., A
     return Reply(
         id=reply_id(tx, idempotency),
         request=idempotency.request,
-        result=result_shape(action).dump_json(kept).decode(),
+        result=encode(kept) if isinstance(kept, Record) else result_shape(action).dump_json(kept).decode(),
+        label=type(kept).__name__ if isinstance(kept, Record) else None,
         notes=orjson.dumps(tx.notes).decode(),
         expires_at=clock.shifted(tx.now, LIFETIME),
+    )
+
+
+def stored_result(reply: Reply, action: Callable[..., Any]) -> Any:
+    return (
+        decode(reply.label, reply.result) if reply.label else result_shape(action).validate_json(reply.result)
     )
 
 

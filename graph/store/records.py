@@ -61,7 +61,7 @@ def is_instant(field: str) -> bool:
 
 def encode(record: Record) -> str:
     """The canonical form that digests cover: compact JSON with sorted keys and no null fields."""
-    fields = record.__pydantic_serializer__.to_python(record, exclude_none=True)
+    fields = record.__pydantic_serializer__.to_python(record, exclude_none=True, exclude_computed_fields=True)
     return orjson.dumps(fields, option=orjson.OPT_SORT_KEYS).decode()
 
 
