@@ -73,7 +73,7 @@ def _run(cli: Invocation, analysis: Analysis, values: dict[str, str]) -> list[Ro
         # A mistyped id would otherwise look like a claim with nothing to report.
         cli.graph.read(caller, get_claim, values["claim_id"], AsOf())
     found = cast(Neo4jStore, cli.graph.store).query(analysis.text, **values | {"org_id": caller.org_id})
-    return [{column: _plain(value) for column, value in record.items()} for record in found]
+    return [{column: _plain(value) for column, value in record.data().items()} for record in found]
 
 
 def _plain(value: Any) -> object:

@@ -8,7 +8,8 @@ WITH claim,
 CALL (claim, rank, passed_on) {
   MATCH (support)-[:SUPPORTS]->(claim)
   RETURN coalesce(max(CASE
-    WHEN support:Observation AND support.retractions IS NULL AND support.purged IS NULL THEN rank[support.trust]
+    WHEN support:Observation AND support.retractions IS NULL AND support.purged IS NULL
+    THEN rank[support.trust]
     WHEN support.status IN ['active', 'disputed'] THEN passed_on[support.trust]
   END), 0) AS best
 }

@@ -1,9 +1,10 @@
-// Which claims are disputed, and by what? The one that most claims rest on comes first.
+// Which claims are disputed, and by what? The one that most live claims rest on comes first.
 // $org_id: the organization's id
 MATCH (claim:Claim {org_id: $org_id, status: 'disputed'})
 WITH claim, {unverified: 0, asserted: 1, verified: 2, policy_approved: 3} AS rank
 CALL (claim) {
-  MATCH (claim)-[:SUPPORTS*1..]->(dependant)
+  MATCH (claim)-[links:SUPPORTS*1..]->(dependant)
+  WHERE all(link IN links WHERE endNode(link).status IN ['active', 'disputed'])
   RETURN count(DISTINCT dependant) AS dependants
 }
 RETURN claim.id AS id,
