@@ -1,14 +1,16 @@
 """Settings. Each can be given as an environment variable: `port` is `CLAIMGRAPH_PORT`."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import Store
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
@@ -24,6 +26,9 @@ class Settings(BaseSettings):
     neo4j_database: str = "neo4j"
     neo4j_timeout: float = Field(120, gt=0)
     neo4j_ca_file: str | None = None
+    roots: list[str] = []
+    secrets: dict[str, dict[str, str]] = Field({}, repr=False)
+    private_hosts: list[str] = []
     org: str | None = None
     host: str = "127.0.0.1"
     port: int = Field(8787, ge=0, le=65535)
@@ -47,6 +52,8 @@ class Settings(BaseSettings):
         except ValidationError as invalid:
             error = invalid.errors()[0]
             raise Invalid(f'The setting "{error["loc"][0]}" is not valid: {error["msg"]}.') from None
+        except SettingsError as unreadable:
+            raise Invalid(f"A setting that holds a list or a table must be JSON: {unreadable}.") from None
         if settings.data and settings.neo4j:
             raise Invalid("Both a data folder and Neo4j are named. Choose one, with --data or --neo4j.")
         return settings
@@ -74,8 +81,14 @@ class Settings(BaseSettings):
         )
 
     def open_graph(self) -> ClaimGraph:
-        return ClaimGraph(self.open_store())
+        graph = ClaimGraph(self.open_store())
+        graph.outside = Outside(tuple(self.roots), self.secrets, tuple(self.private_hosts))
+        return graph
 
     def as_environment(self) -> dict[str, str]:
         """For a process that must open the same store."""
-        return {f"CLAIMGRAPH_{name.upper()}": str(value) for name, value in self if value is not None}
+        return {
+            f"CLAIMGRAPH_{name.upper()}": json.dumps(value) if isinstance(value, list | dict) else str(value)
+            for name, value in self
+            if value is not None
+        }

@@ -6,7 +6,7 @@ _MODULES = (
     "ledger.replies",
     "ledger.restore_marker",
     "access.records",
-    "spaces.records",
+    "managed.records",
     "runs.records",
     "evidence.records",
     "context.records",

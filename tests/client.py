@@ -85,3 +85,10 @@ class Client:
     def standing(self, claim_id, **query):
         claim = data(self.get(f"/v1/claims/{claim_id}", **query))
         return claim["status"], claim["trust"]
+
+    def patch(self, path, **fields):
+        return self.request("PATCH", path, json=fields)
+
+    def space(self, **fields):
+        usual = {"name": "Kiln", "type": "area", "visibility": "organization"}
+        return data(self.post("/v1/spaces", usual | fields))["id"]

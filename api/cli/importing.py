@@ -110,7 +110,7 @@ def _show_counts(counts: "ImportCounts", place: str) -> None:
     if counts.skipped:
         show(f"Already stored: {counted(counts.skipped, 'record')}.")
     if counts.keys:
-        show("Titen's keys now open this organization. `claimgraph key list` shows them.")
+        show("Titen's keys now open this organization, with no data target. See `claimgraph key list`.")
     if counts.absent_types:
         show(f"The file has no page of {', '.join(counts.absent_types)}. Check that it is the whole export.")
     if counts.ignored_fields:

@@ -76,7 +76,7 @@ class Router:
 
     def __init__(self, family: str, prefix: str = "/v1") -> None:
         self.routes: list[Route] = []
-        self._family, self._prefix = family, prefix
+        self.family, self._prefix = family, prefix
 
     def get(self, path: str, scope: str | None, **options: Unpack[Options]) -> Callable[[H], H]:
         return self._declare("GET", path, scope, options)
@@ -92,7 +92,7 @@ class Router:
 
     def _declare(self, method: str, path: str, scope: str | None, options: Options) -> Callable[[H], H]:
         def declare(handler: H) -> H:
-            self.routes.append(Route(method, self._prefix + path, handler, self._family, scope, **options))
+            self.routes.append(Route(method, self._prefix + path, handler, self.family, scope, **options))
             return handler
 
         return declare

@@ -121,6 +121,9 @@ class Caller:
         named = subject_id if target == "subject" else project_id
         if target != "organization" and named != self.key.data_target_id:
             raise OutOfReach
+        self.require_writer_in(workspace_id)
+
+    def require_writer_in(self, workspace_id: str | None) -> None:
         if workspace_id and not self.operator and self.roles.get(workspace_id, "reader") == "reader":
             raise OutOfReach
 

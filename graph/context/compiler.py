@@ -21,8 +21,8 @@ from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPLIED_TO, wit
 from claimgraph.graph.evidence.records import Claim
 from claimgraph.graph.inputs import Identifier, Input, Instant, NotNull, Prose, Whole
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed.placing import named_space
 from claimgraph.graph.runs.naming import named_run
-from claimgraph.graph.spaces.projects import require_project
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.reader import Reader
 
@@ -129,7 +129,8 @@ def _policy(graph: Reader, caller: Caller, request: ContextRequest) -> Policy:
     # A compile stores its manifest, so it is a write, and must lie within the key's data target.
     project_id = caller.confinement.get("project_id") if request.cross_project else request.project_id
     caller.require_place(request.subject_id, project_id, None)
-    require_project(graph, request.project_id)
+    if request.project_id:
+        named_space(graph, caller, request.project_id)
     return Policy(
         project_mode="cross_project"
         if request.cross_project

@@ -26,7 +26,7 @@ from claimgraph.graph.evidence.sources import CitedSources
 from claimgraph.graph.evidence.standing import standing
 from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Prose, json_text, require_storable
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.spaces.projects import require_project
+from claimgraph.graph.managed.placing import open_space
 from claimgraph.graph.store.protocol import Edge
 
 LONGEST_VALUE = 1000
@@ -107,7 +107,8 @@ def consolidate(tx: Transaction, caller: Caller, request: Consolidation) -> Cons
         if all(source.relation != "supports" for source in new.sources):
             raise Invalid("A claim needs at least one supporting source.", field=f"claims[{n}].sources")
     caller.require_place(request.subject_id, request.project_id, request.workspace_id)
-    require_project(tx, request.project_id)
+    if request.project_id:
+        open_space(tx, caller, request.project_id)
     found = sources.look_up(tx, [source for new in request.claims for source in new.sources])
     drafts = [_draft(tx, caller, request, n, found) for n in range(len(request.claims))]
 
@@ -177,6 +178,7 @@ def _draft(
         status=born.status,
         trust=born.trust,
         dispute_reasons=born.dispute_reasons,
+        stale=born.stale,
         ceiling=ceiling,
         kind=new.kind,
         statement=new.statement,

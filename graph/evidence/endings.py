@@ -115,7 +115,7 @@ def end(
     if status == "expired":
         # A window that has already closed is not stretched to the present.
         fields["valid_to"] = min(claim.valid_to or tx.now, tx.now)
-    ended = acted_on(tx, claim, decision.reason, status=status, dispute_reasons=None, **fields)
+    ended = acted_on(tx, claim, decision.reason, status=status, dispute_reasons=None, stale=None, **fields)
     link = [Edge(replacement.id, SUPERSEDES, claim.id)] if replacement else []
     event = tx.emit(f"claim.{status}", ended, fields | payload, change=[ended], link=link)
     return ended, propagate(tx, [claim.id], event)

@@ -11,7 +11,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid, OutOfReach
-from claimgraph.graph.evidence.citations import RELATIONS, RETRIEVED_INTO, SUPPLIED_TO
+from claimgraph.graph.evidence.citations import PRODUCED, RELATIONS, RETRIEVED_INTO, SUPPLIED_TO, YIELDED
 from claimgraph.graph.evidence.claims import AsOf
 from claimgraph.graph.evidence.nodes import EdgeView, NodeView
 from claimgraph.graph.evidence.records import Claim
@@ -19,7 +19,7 @@ from claimgraph.graph.inputs import Identifier, Instant, Query
 from claimgraph.graph.store.protocol import Direction, Subgraph, Walk
 from claimgraph.graph.store.reader import Reader
 
-PROVENANCE = (*RELATIONS, RETRIEVED_INTO, SUPPLIED_TO)
+PROVENANCE = (YIELDED, *RELATIONS, RETRIEVED_INTO, SUPPLIED_TO, PRODUCED)
 """The edges that lead from what was there first to what came of it."""
 
 LARGEST_WALK = 100_000

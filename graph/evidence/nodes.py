@@ -23,6 +23,7 @@ class NodeView:
     trust: Trust | None
     visibility: Visibility | None
     source: SourceView | None
+    stale: bool
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -36,6 +37,7 @@ class NodeView:
             fields.get("trust"),
             fields.get("visibility"),
             source,
+            bool(fields.get("stale")),
         )
 
 

@@ -16,7 +16,7 @@ from claimgraph.graph.evidence.retracted_sources import RetractedSources
 from claimgraph.graph.evidence.views import ObservationView
 from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Name, json_text, text
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.spaces.projects import require_project
+from claimgraph.graph.managed.placing import open_space
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.reader import Reader
 
@@ -95,7 +95,8 @@ class ObservationList:
 
 def observe(tx: Transaction, caller: Caller, new: NewObservation) -> Receipt:
     observation = _checked(tx, caller, new, path="")
-    require_project(tx, new.project_id)
+    if new.project_id:
+        open_space(tx, caller, new.project_id)
     (stored,) = append(tx, [observation])
     tx.recognized = tx.notes["replayed"] = stored.id != observation.id
     return _receipt(stored)
@@ -104,8 +105,8 @@ def observe(tx: Transaction, caller: Caller, new: NewObservation) -> Receipt:
 def observe_all(tx: Transaction, caller: Caller, batch: ObservationBatch) -> Receipts:
     """All are stored, or none."""
     checked = [_checked(tx, caller, new, f"observations[{n}].") for n, new in enumerate(batch.observations)]
-    for project_id in {observation.project_id for observation in checked}:
-        require_project(tx, project_id)
+    for project_id in {observation.project_id for observation in checked if observation.project_id}:
+        open_space(tx, caller, project_id)
     stored = append(tx, checked)
     tx.notes["replayed"] = not tx.wrote
     return Receipts([_receipt(observation) for observation in stored])

@@ -36,6 +36,7 @@ def propagate(
             "before": {"status": before.status, "trust": before.trust},
             "after": {"status": after.status, "trust": after.trust},
             "dispute_reasons": after.dispute_reasons or [],
+            "stale": bool(after.stale),
             "cause_id": nearest.get(after.id, act.resource_id),
         }
         tx.change(f"{after.noun}.standing_changed", after, payload, cause=act)
@@ -148,7 +149,7 @@ class _Region:
             grounds = set(before.dispute_reasons or ()) ^ set(after.dispute_reasons or ())
             if before.live != after.live:
                 cause = self._source_among(came_or_went, SUPPORTS, after)
-            elif before.trust != after.trust or "disputed_support" in grounds:
+            elif (before.trust, before.stale) != (after.trust, after.stale) or "disputed_support" in grounds:
                 cause = self._source_among(movers, SUPPORTS, after)
             elif "contradicting_evidence" in grounds:
                 cause = self._source_among(came_or_went, CONTRADICTS, after)
@@ -164,7 +165,7 @@ class _Region:
 
 
 def _standing_of(belief: Belief) -> Standing:
-    return Standing(belief.status, belief.trust, belief.dispute_reasons)
+    return Standing(belief.status, belief.trust, belief.dispute_reasons, belief.stale)
 
 
 def _had_rival(belief: Belief) -> bool:

@@ -39,6 +39,8 @@ class Evidence(About):
     """Anything that can bear on a belief."""
 
     trust: Trust
+    stale: Literal[True] | None = None
+    """Its source has changed or gone since, or it rests on such evidence. This moves no status or trust."""
 
     @property
     def live(self) -> bool:

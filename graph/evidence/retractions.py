@@ -1,7 +1,7 @@
 """Taking observations out of force, by id or by source, and undoing that."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self, cast
 
@@ -100,7 +100,7 @@ def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionRe
     changes = []
     if (retraction := _already_made(tx, caller, refs, reach, covered)) is None:
         retraction = drafted(tx, caller, refs, reach, covered, new.reason or "", matched=not unmatched)
-        cause = register(tx, retraction)
+        cause = tx.emit("retraction.created", retraction, add=[retraction, *blocks_for(retraction, refs)])
         for observation in covered:
             link = [Edge(retraction.id, RETRACTS, observation.id)]
             payload = {"cause_id": retraction.id}
@@ -183,12 +183,11 @@ def drafted(
     )
 
 
-def register(tx: Transaction, retraction: Retraction) -> Event:
-    blocks = [
+def blocks_for(retraction: Retraction, refs: Iterable[str]) -> list[RetractedSource]:
+    return [
         RetractedSource(id=RetractedSource.new_id(), source_ref=ref, retraction_id=retraction.id)
-        for ref in retraction.source_refs or ()
+        for ref in sorted(refs)
     ]
-    return tx.emit("retraction.created", retraction, add=[retraction, *blocks])
 
 
 def _require_well_formed(new: NewRetraction) -> None:

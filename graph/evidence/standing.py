@@ -1,7 +1,7 @@
 """The rules that give a belief its status and trust. They touch no store."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from claimgraph.graph.access.levels import Trust, highest, lower, outranks
 from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, Citation
@@ -12,6 +12,7 @@ class Standing(NamedTuple):
     status: Status
     trust: Trust
     dispute_reasons: list[DisputeReason] | None = None
+    stale: Literal[True] | None = None
 
 
 def live_supports(citations: Iterable[Citation]) -> list[Evidence]:
@@ -49,4 +50,5 @@ def standing(ceiling: Trust, citations: Sequence[Citation], *, has_rival: bool =
         reasons.append("disputed_support")
     if has_rival:
         reasons.append("rival_claim")
-    return Standing("disputed", trust, reasons) if reasons else Standing("active", trust)
+    stale = any(support.stale for support in supports) or None
+    return Standing("disputed" if reasons else "active", trust, reasons or None, stale)

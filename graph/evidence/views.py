@@ -54,6 +54,7 @@ class ObservationView:
     retracted: bool
     retractions: list[Retracted]
     purged: bool
+    stale: bool
     untrusted: bool = True
 
     @classmethod
@@ -79,6 +80,7 @@ class ObservationView:
             bool(observation.retractions),
             observation.retractions or [],
             bool(observation.purged),
+            bool(observation.stale),
         )
 
 
@@ -100,6 +102,7 @@ class ClaimView:
     visibility: Visibility
     status: Status
     dispute_reasons: list[DisputeReason]
+    stale: bool
     version: int
     superseded_by: str | None
     valid_from: str
@@ -127,6 +130,7 @@ class ClaimView:
             claim.visibility,
             claim.status,
             claim.dispute_reasons or [],
+            bool(claim.stale),
             claim.version,
             claim.superseded_by,
             claim.valid_from,

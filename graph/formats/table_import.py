@@ -23,8 +23,8 @@ from claimgraph.graph.evidence.standing import standing
 from claimgraph.graph.formats.evidence_table import EvidenceRow
 from claimgraph.graph.inputs import Identifier, Input, json_text
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed.records import Space
 from claimgraph.graph.service import ClaimGraph
-from claimgraph.graph.spaces.records import Space
 from claimgraph.graph.store.protocol import Edge
 
 SOURCE_TYPE = "table"

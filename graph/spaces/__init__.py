@@ -1,1 +1,1 @@
-"""Spaces: the projects that records belong to."""
+"""Spaces and what they know: sessions, memories, knowledge, sources and the inbox."""

@@ -10,8 +10,7 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import OutOfReach
 from claimgraph.graph.inputs import Identifier, Input
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.spaces.records import Space
-from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.managed.records import ProjectDetails, Space
 
 _FORGES = {"github.com", "www.github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"}
 _SEGMENT = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
@@ -57,11 +56,23 @@ def resolve(tx: Transaction, caller: Caller, asked: ProjectReference) -> Resolve
         return ResolvedProject(known[0].id, asked.reference, created=False)
     if not (asked.create and caller.holds("projects:create")):
         raise OutOfReach
-    project = Space(id=Space.new_id(), reference=asked.reference, created_at=tx.now)
+    project = repository_project(Space.new_id(), asked.reference, caller.principal_id, tx.now)
     tx.add("project.created", project, visibility="operator")
-    return ResolvedProject(project.id, project.reference, created=True)
+    return ResolvedProject(project.id, asked.reference, created=True)
 
 
-def require_project(graph: Reader, project_id: str | None) -> None:
-    if project_id is not None and graph.get(Space, project_id) is None:
-        raise OutOfReach
+def repository_project(project_id: str, reference: str, actor_id: str, created_at: str) -> Space:
+    """A reference has one meaning in an organization, so all of its principals can see the Space."""
+    return Space(
+        id=project_id,
+        project_id=project_id,
+        type="project",
+        name=reference,
+        reference=reference,
+        project=ProjectDetails(repository=reference),
+        visibility="organization",
+        actor_id=actor_id,
+        updated_by=actor_id,
+        created_at=created_at,
+        updated_at=created_at,
+    )

@@ -2,6 +2,7 @@
 
 import pytest
 
+from claimgraph.graph.store.records import new_id
 from tests.client import Client, data, refusal
 from tests.formats.titen_lines import (
     THEN,
@@ -85,7 +86,7 @@ def test_naming_another_author_or_decider_needs_keys_manage(importer):
     mine = {"actor_id": client.principal_id}
     seen, against = observation(**mine), observation(**mine)
     dismissed = source(against, "contradicts", dismissed={"actor_id": "owner"})
-    mark = {"retraction_id": "ret_1", "actor_id": "owner", "reason": "No.", "retracted_at": THEN}
+    mark = {"retraction_id": new_id("ret"), "actor_id": "owner", "reason": "No.", "retracted_at": THEN}
     for forged in [
         claim(seen, status="revoked", decided_by="owner", **mine),
         claim(sources=[source(seen), dismissed], **mine),

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 
 from claimgraph.graph.formats.titen.importing import import_request, read_request
+from claimgraph.graph.store.records import new_id
 from tests.client import data, refusal
 from tests.formats.titen_lines import (
     THEN,
@@ -57,7 +58,12 @@ def test_a_request_is_stored_in_id_order_with_replacements_first(owner):
 
 
 def test_standing_is_recomputed_and_the_same_lines_are_still_skipped(owner):
-    mark = {"retraction_id": "ret_1", "actor_id": "owner", "reason": "Faulty probe.", "retracted_at": THEN}
+    mark = {
+        "retraction_id": new_id("ret"),
+        "actor_id": "owner",
+        "reason": "Faulty probe.",
+        "retracted_at": THEN,
+    }
     good, bad, gone = observation(), observation(), observation(retractions=[mark])
     contradicted = claim(good, contradicts=[bad])
     claims = [contradicted, claim(contradicted), claim(gone), claim(good, status="disputed")]
@@ -275,3 +281,14 @@ def test_a_request_makes_as_many_store_calls_whatever_its_size(graph, operator, 
         graph.write(operator, import_request, read_request(operator, as_text(lines).encode()))
     small, large = (len(session.method_calls) for session in sessions)
     assert 0 < small == large < 20
+
+
+def test_an_imported_retraction_covers_later_arrivals_and_can_be_undone(owner):
+    mark = {"retraction_id": new_id("ret"), "actor_id": "owner", "reason": "Faulty.", "retracted_at": THEN}
+    gone = [observation(source_ref=ref, retractions=[mark | {"whole_source": True}]) for ref in ("a", "b")]
+    for line in gone:
+        data(send(owner, line))
+    later = owner.claim(owner.observe(ref="b"))
+    assert owner.standing(later)[0] == "unsupported"
+    assert data(owner.post(f"/v1/retractions/{mark['retraction_id']}/undo"))["observations"] == 3
+    assert owner.standing(later)[0] == "active"

@@ -106,6 +106,7 @@ def ids(lines):
 def renamed(lines):
     """The same records under other ids, as if they came from another store."""
     text, suffix = as_text(lines), uuid4().hex[:8]
-    for record_id in {line["id"] for line in lines if "id" in line}:
+    retractions = {mark["retraction_id"] for line in lines for mark in line.get("retractions") or ()}
+    for record_id in {line["id"] for line in lines if "id" in line} | retractions:
         text = text.replace(f'"{record_id}"', f'"{record_id}{suffix}"')
     return [json.loads(line) for line in text.splitlines()]

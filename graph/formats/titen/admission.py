@@ -20,7 +20,7 @@ from claimgraph.graph.formats.titen.exporting import READING_EVERYTHING
 from claimgraph.graph.formats.titen.ordering import edges_into
 from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.formats.titen.rendering import line_of
-from claimgraph.graph.spaces.records import Space
+from claimgraph.graph.managed.records import Space
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record

@@ -12,6 +12,7 @@ class Authors:
     def __init__(self, caller: Caller, *, keep_ids: bool) -> None:
         """With `keep_ids`, an author that no line maps keeps its id."""
         self._caller, self._keep_ids = caller, keep_ids
+        self.importer_id = caller.principal_id
         self._mapped: dict[tuple[str | None, str], str] = {}
         self._unused: dict[tuple[str | None, str], int] = {}
 

@@ -61,7 +61,7 @@ def _with_standing(caller: Caller, claim: Claim, citations: Sequence[Citation]) 
     found = standing(ceiling, citations)
     if claim.status in ENDED:
         found = Standing(claim.status, found.trust)
-    if (ceiling, *found) == (claim.ceiling, claim.status, claim.trust, None):
+    if (ceiling, *found) == (claim.ceiling, claim.status, claim.trust, None, None):
         return claim
     return claim.but(ceiling=ceiling, **found._asdict())
 

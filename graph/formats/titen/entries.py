@@ -14,11 +14,12 @@ from claimgraph.graph.formats.titen.lines import (
     KeyLine,
     MembershipLine,
     ObservationLine,
+    ProjectLine,
     SourceLine,
 )
 from claimgraph.graph.formats.titen.reading import Numbered, on_line
 from claimgraph.graph.inputs import json_text
-from claimgraph.graph.spaces.records import Space
+from claimgraph.graph.spaces.projects import repository_project
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.records import Record
 
@@ -54,7 +55,10 @@ def entry_for(numbered: Numbered, authors: Authors) -> AnyEntry:
         if type(line) is MembershipLine:
             member = authors.author(header, line.principal_id, line.type, "principal_id")
             return Entry(number, line, _record(Membership, line, principal_id=member))
-        return Entry(number, line, _record(Space if line.type == "project" else Workspace, line))
+        if type(line) is ProjectLine:
+            project = repository_project(line.id, line.reference, authors.importer_id, line.created_at)
+            return Entry(number, line, project)
+        return Entry(number, line, _record(Workspace, line))
     except Refusal as refusal:
         raise on_line(number, refusal) from None
 

@@ -16,7 +16,7 @@ from claimgraph.graph.formats.titen.lines import FORMAT_VERSION, HEADER, MOST_BY
 from claimgraph.graph.formats.titen.rendering import Fields, line_of
 from claimgraph.graph.inputs import Query, json_text, text
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.spaces.records import Space
+from claimgraph.graph.managed.records import Space
 from claimgraph.graph.store.filters import ANYTHING, Filter
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
@@ -113,7 +113,7 @@ def _records_in_sight(caller: Caller, page_type: PageType) -> tuple[type[Record]
         case "memberships":
             return Membership, ANYTHING.where(principal_id=caller.principal_id if own else None)
         case "projects":
-            return Space, ANYTHING
+            return Space, ANYTHING.where(visibility="organization")
     return Observation, caller.sight
 
 

@@ -9,7 +9,7 @@ from claimgraph.graph.evidence.citations import RELATIONS, remarks_on
 from claimgraph.graph.evidence.claims import Dismissal
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.evidence.views import stored_metadata
-from claimgraph.graph.spaces.records import Space
+from claimgraph.graph.managed.records import Space
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.records import Record
 
@@ -67,6 +67,8 @@ def line_of(record: Record, edges: Iterable[Edge] = (), claim_ids: Collection[st
             line["scopes"] = " ".join(record.scopes)
             if record.data_target_type != "organization":
                 line |= {"data_target_type": record.data_target_type, "data_target_id": record.data_target_id}
+        case Space():
+            line["reference"] = record.reference or record.id
         case Membership():
             return line | _given(removed_at=record.removed_at)
     return line

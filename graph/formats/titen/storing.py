@@ -13,8 +13,9 @@ from claimgraph.graph.formats.titen.claim_import import store_claims
 from claimgraph.graph.formats.titen.entries import AnyEntry, Entry
 from claimgraph.graph.formats.titen.lines import KeyLine, MembershipLine
 from claimgraph.graph.formats.titen.reading import on_line
+from claimgraph.graph.formats.titen.retraction_import import adopt_retractions
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.spaces.records import Space
+from claimgraph.graph.managed.records import Space
 
 
 def store_entries(tx: Transaction, caller: Caller, entries: Sequence[AnyEntry]) -> list[AnyEntry]:
@@ -28,6 +29,7 @@ def store_entries(tx: Transaction, caller: Caller, entries: Sequence[AnyEntry]) 
     new["membership"] = _store_memberships(tx, new["membership"])
     _store_named(tx, new["project"], Space, "reference")
     admission.note_stored(append(tx, [entry.record for entry in new["observation"]], "observation.imported"))
+    adopt_retractions(tx, caller, [entry.record for entry in new["observation"]])
     new["claim"] = store_claims(tx, admission, new["claim"])
     return [entry for stored in new.values() for entry in stored]
 

@@ -1,0 +1,1 @@
+"""What records that people create, edit and move through a lifecycle have in common."""
