@@ -156,6 +156,8 @@ def test_a_round_trip_loses_nothing_and_revives_nothing(owner, stranger):
     def contents(client, kind):
         shown = data(client.get(f"/v1/{kind}"))[kind]
         named = ("claim_id", "observation_id", "superseded_by")
+        for mark in (mark for each in shown for mark in each.get("retractions", ())):
+            del mark["retraction_id"]
         return sorted(str({name: each[name] for name in each if name not in named}) for each in shown)
 
     assert contents(stranger, "claims") == contents(owner, "claims")
