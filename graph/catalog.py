@@ -10,6 +10,7 @@ _MODULES = (
     "runs.records",
     "evidence.records",
     "context.records",
+    "spaces.sources.records",
     "spaces.records",
 )
 
