@@ -10,6 +10,8 @@ _MODULES = (
     "runs.records",
     "evidence.records",
     "context.records",
+    "spaces.memory.records",
+    "spaces.knowledge.records",
     "spaces.sources.records",
     "spaces.records",
 )

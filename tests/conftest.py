@@ -54,8 +54,9 @@ def engine(pytestconfig):
 def shared_store(engine, tmp_path_factory):
     """The settings of the store that most tests share."""
     folder = tmp_path_factory.mktemp("store")
+    roots = [str(tmp_path_factory.mktemp("roots") / "{org}")]
     with neo4j_servers.shared(folder) if engine == "neo4j" else nullcontext(Settings(data=folder)) as store:
-        yield store
+        yield store.model_copy(update={"roots": roots})
 
 
 @pytest.fixture
@@ -109,6 +110,14 @@ def owner(new_organization):
 def stranger(new_organization):
     """The owner of another organization."""
     return new_organization()
+
+
+@pytest.fixture
+def notes(shared_store, owner):
+    """An empty folder under the owner's root. Requests name it as "notes", or by its whole path."""
+    folder = Path(shared_store.roots[0].replace("{org}", owner.org_id)) / "notes"
+    folder.mkdir(parents=True)
+    return folder
 
 
 @pytest.fixture

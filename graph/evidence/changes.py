@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import Trust
 from claimgraph.graph.evidence.propagation import Change
-from claimgraph.graph.evidence.records import Status
+from claimgraph.graph.evidence.records import BeliefStatus
 
 
 @dataclass(slots=True)
 class StandingView:
-    status: Status
+    status: BeliefStatus
     trust: Trust
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, cast
 
 from pydantic import Field, PlainValidator
 
@@ -175,7 +175,7 @@ def _draft(
         project_id=request.project_id,
         workspace_id=request.workspace_id,
         visibility=visibility,
-        status=born.status,
+        status=cast("Status", born.status),
         trust=born.trust,
         dispute_reasons=born.dispute_reasons,
         stale=born.stale,

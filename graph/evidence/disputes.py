@@ -15,7 +15,7 @@ from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence import rivals
 from claimgraph.graph.evidence.citations import SUPPORTS, Citation, citations_in, with_sources
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.records import LIVE, Belief, Claim, DisputeReason, Evidence
+from claimgraph.graph.evidence.records import LIVE, Belief, Claim, DisputeReason, Evidence, belief_types
 from claimgraph.graph.evidence.standing import live_contradictions, live_supports, load_bearing
 from claimgraph.graph.evidence.views import ClaimView
 from claimgraph.graph.inputs import Identifier, Query
@@ -65,7 +65,8 @@ def list_disputes(graph: Reader, caller: Caller, query: DisputeQuery) -> Dispute
     where = caller.sight.where(subject_id=query.subject_id, project_id=query.project_id)
     disputed = {
         claim.id: claim
-        for claim in graph.find(Claim, "unusual_status", ["disputed"], where.where(status="disputed"))
+        for model in belief_types()
+        for claim in graph.find(model, "unusual_status", ["disputed"], where.where(status="disputed"))
         if query.reason is None or query.reason in (claim.dispute_reasons or ())
     }
     resting = graph.walk(Walk(disputed, (SUPPORTS,), "downstream", where=caller.sight.where(status=LIVE)))
@@ -89,10 +90,12 @@ def list_disputes(graph: Reader, caller: Caller, query: DisputeQuery) -> Dispute
 
 
 def rivals_by_topic(
-    graph: Reader, caller: Caller, claims: Collection[Claim], known_at: int | None = None
+    graph: Reader, caller: Caller, claims: Collection[Belief], known_at: int | None = None
 ) -> dict[str | None, list[Claim]]:
     topics = {
-        claim.topic for claim in claims if claim.topic and "rival_claim" in (claim.dispute_reasons or ())
+        claim.topic
+        for claim in claims
+        if isinstance(claim, Claim) and claim.topic and "rival_claim" in (claim.dispute_reasons or ())
     }
     contenders = defaultdict(list)
     for contender in rivals.live_claims_on(graph, topics, caller.sight, known_at):

@@ -1,7 +1,7 @@
-"""The explicit acts that end a claim. Its evidence stays, and what rests on it is re-evaluated."""
+"""The explicit acts that end a belief. Its evidence stays, and what rests on it is re-evaluated."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
@@ -10,16 +10,16 @@ from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS
 from claimgraph.graph.evidence.propagation import Change, propagate
-from claimgraph.graph.evidence.records import ENDED, Claim, Status
+from claimgraph.graph.evidence.records import Belief, BeliefStatus, Claim
 from claimgraph.graph.inputs import DryRun, ExpectedVersion, Identifier, Input, Prose
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.lifecycle import Lifecycle, require_version
+from claimgraph.graph.lifecycle import require_version
+from claimgraph.graph.managed.records import Managed
 from claimgraph.graph.store.protocol import Edge, Walk
 
-LIFECYCLE = Lifecycle(
-    "claim", {"active": ENDED, "disputed": ENDED, "unsupported": ENDED, "expired": ("revoked",)}, Invalid
-)
-_SHARED_WITH_A_REPLACEMENT = ("subject_id", "project_id", "workspace_id", "kind", "visibility")
+B = TypeVar("B", bound=Belief)
+
+_PLACE = ("subject_id", "project_id", "workspace_id", "visibility")
 
 
 class Decision(Input):
@@ -35,7 +35,7 @@ class Supersession(Decision):
 @dataclass(slots=True)
 class EndedClaim:
     claim_id: str
-    status: Status
+    status: BeliefStatus
     version: int
     reason: str | None
     superseded_by: str | None
@@ -47,77 +47,87 @@ class EndedClaim:
 
 
 def supersede(tx: Transaction, caller: Caller, claim_id: str, decision: Supersession) -> EndedClaim:
-    claim = claim_to_decide(tx, caller, claim_id, decision)
-    LIFECYCLE.require_move(claim.status, "superseded")
-    replacement = caller.fetch(tx, Claim, decision.superseded_by)
+    return _view(caller, *replace(tx, caller, Claim, claim_id, decision))
+
+
+def replace(
+    tx: Transaction, caller: Caller, model: type[B], belief_id: str, decision: Supersession
+) -> tuple[B, list[Change]]:
+    """Supersede a belief with another of its type."""
+    claim = to_decide(tx, caller, model, belief_id, decision)
+    claim.lifecycle.require_move(claim.stage, "superseded")
+    replacement = caller.fetch(tx, model, decision.superseded_by)
     if problem := replacement_obstacle(claim, replacement):
         raise Invalid.field("superseded_by", problem)
     if not replacement.live:
         raise Invalid.field("superseded_by", f"must be active or disputed, and is {replacement.status}")
     if claim.id in tx.walk(Walk([replacement.id], (SUPPORTS,), "upstream")).nodes:
         raise Invalid.field("superseded_by", "rests on the claim that it would replace")
-    return _view(caller, *end(tx, caller, claim, "superseded", decision, replacement=replacement))
+    return end(tx, caller, claim, "superseded", decision.reason, replacement=replacement)
 
 
 def revoke(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> EndedClaim:
-    claim = claim_to_decide(tx, caller, claim_id, decision)
+    claim = to_decide(tx, caller, Claim, claim_id, decision)
     if claim.status == "revoked":
         return _view(caller, claim, [], already_revoked=True)
-    return _view(caller, *end(tx, caller, claim, "revoked", decision))
+    return _view(caller, *end(tx, caller, claim, "revoked", decision.reason))
 
 
 def expire(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> EndedClaim:
-    claim = claim_to_decide(tx, caller, claim_id, decision)
+    claim = to_decide(tx, caller, Claim, claim_id, decision)
     if claim.status == "expired":
         return _view(caller, claim, [], already_expired=True)
-    return _view(caller, *end(tx, caller, claim, "expired", decision))
+    return _view(caller, *end(tx, caller, claim, "expired", decision.reason))
 
 
-def claim_to_decide(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> Claim:
+def to_decide(tx: Transaction, caller: Caller, model: type[B], belief_id: str, decision: Decision) -> B:
     tx.dry_run = decision.dry_run
-    claim = caller.fetch(tx, Claim, claim_id)
+    claim = caller.fetch(tx, model, belief_id)
     caller.require_writable(claim)
-    require_version("claim", claim.version, decision.expected_version)
+    require_version(model.lifecycle.noun, claim.version, decision.expected_version)
     return claim
 
 
-def replacement_obstacle(claim: Claim, replacement: Claim) -> str | None:
+def replacement_obstacle(claim: Belief, replacement: Belief) -> str | None:
+    noun = claim.lifecycle.noun
     if replacement.id == claim.id:
-        return "must be another claim"
-    for field in _SHARED_WITH_A_REPLACEMENT:
+        return f"must be another {noun}"
+    for field in (*_PLACE, *claim.shared_with_replacement):
         if getattr(claim, field) != getattr(replacement, field):
-            return f"must have the same {field} as the claim that it replaces"
+            return f"must have the same {field} as the {noun} that it replaces"
     if audience_of(claim) != audience_of(replacement):
-        return "must be readable by the author of the private claim that it replaces"
+        return f"must be readable by the author of the private {noun} that it replaces"
     return None
 
 
-def acted_on(tx: Transaction, claim: Claim, reason: str | None, **fields: object) -> Claim:
+def acted_on(tx: Transaction, claim: B, reason: str | None, **fields: object) -> B:
+    if isinstance(claim, Managed):
+        fields |= {"updated_by": tx.actor_id, "updated_at": tx.now}
     return claim.but(decided_by=tx.actor_id, decided_at=tx.now, reason=reason, **fields)
 
 
 def end(
     tx: Transaction,
     caller: Caller,
-    claim: Claim,
-    status: Status,
-    decision: Decision,
+    claim: B,
+    status: BeliefStatus,
+    reason: str | None,
     *,
-    replacement: Claim | None = None,
+    replacement: B | None = None,
     **payload: object,
-) -> tuple[Claim, list[Change]]:
-    """The claim as it now is, and what that did to others."""
+) -> tuple[B, list[Change]]:
+    """The belief as it now is, and what that did to others."""
     caller.require_rank_over(claim, claim.trust)
-    LIFECYCLE.require_move(claim.status, status)
+    claim.lifecycle.require_move(claim.stage, status)
     fields: dict[str, object] = {"version": claim.version + 1}
     if replacement:
         fields["superseded_by"] = replacement.id
     if status == "expired":
         # A window that has already closed is not stretched to the present.
         fields["valid_to"] = min(claim.valid_to or tx.now, tx.now)
-    ended = acted_on(tx, claim, decision.reason, status=status, dispute_reasons=None, stale=None, **fields)
+    ended = acted_on(tx, claim, reason, status=status, dispute_reasons=None, stale=None, **fields)
     link = [Edge(replacement.id, SUPERSEDES, claim.id)] if replacement else []
-    event = tx.emit(f"claim.{status}", ended, fields | payload, change=[ended], link=link)
+    event = tx.emit(f"{claim.noun}.{status}", ended, fields | payload, change=[ended], link=link)
     return ended, propagate(tx, [claim.id], event)
 
 

@@ -14,7 +14,7 @@ from claimgraph.graph.evidence.lineage import WalkBound
 from claimgraph.graph.evidence.nodes import EdgeView, NodeView
 from claimgraph.graph.evidence.origins import Origin, indispensable, origins_of
 from claimgraph.graph.evidence.reasons import Reason
-from claimgraph.graph.evidence.records import Claim
+from claimgraph.graph.evidence.records import Belief, Claim
 from claimgraph.graph.evidence.views import INSTRUCTIONS, ClaimView, SourceView
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
@@ -59,10 +59,12 @@ class Explanation:
     instructions: str = INSTRUCTIONS
 
 
-def explain(graph: Reader, caller: Caller, claim_id: str, query: ExplainQuery) -> Explanation:
+def explain(
+    graph: Reader, caller: Caller, claim_id: str, query: ExplainQuery, model: type[Belief] = Claim
+) -> Explanation:
     known_at = graph.sequence_at(query.known_at)
     found = graph.walk(Walk([claim_id], RELATIONS, "upstream", None, query.limit + 1, caller.sight, known_at))
-    if not isinstance(claim := found.nodes.get(claim_id), Claim):
+    if not isinstance(claim := found.nodes.get(claim_id), model):
         raise OutOfReach
     if truncated := len(found.nodes) > query.limit:
         extra, _ = found.nodes.popitem()
@@ -78,7 +80,7 @@ def explain(graph: Reader, caller: Caller, claim_id: str, query: ExplainQuery) -
         [SourceView(*each) for each in needed if isinstance(each, Origin)],
         [NodeView.of(found.nodes[each]) for each in needed if isinstance(each, str)],
     )
-    claims = [node for node in found.nodes.values() if isinstance(node, Claim)]
+    claims = [node for node in found.nodes.values() if isinstance(node, Belief)]
     return Explanation(
         ClaimView.of(claim),
         reasons.why_status(claim, citations, grounds),

@@ -7,7 +7,7 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.events import visible_events
 from claimgraph.graph.access.levels import Trust
 from claimgraph.graph.access.paging import Page, slice_of
-from claimgraph.graph.evidence.records import Claim, DisputeReason, Status
+from claimgraph.graph.evidence.records import Belief, BeliefStatus, Claim, DisputeReason
 from claimgraph.graph.store.protocol import EventSearch
 from claimgraph.graph.store.reader import Reader
 
@@ -23,7 +23,7 @@ class Moment:
     reason: str | None
     details: dict[str, Any]
     causation_id: str | None
-    status: Status
+    status: BeliefStatus
     trust: Trust
     dispute_reasons: list[DisputeReason]
     version: int
@@ -36,15 +36,17 @@ class History:
     cursor: str | None
 
 
-def history_of(graph: Reader, caller: Caller, claim_id: str, page: Page) -> History:
-    caller.fetch(graph, Claim, claim_id)
+def history_of(
+    graph: Reader, caller: Caller, claim_id: str, page: Page, model: type[Belief] = Claim
+) -> History:
+    caller.fetch(graph, model, claim_id)
     shown, cursor = slice_of(graph.versions(claim_id), page.cursor, page.limit)
     events = visible_events(graph, caller, EventSearch(sequences=[version.began for version in shown]))
     moments = []
     for version, event in zip(shown, events, strict=True):
-        claim = cast("Claim", version.record)
+        claim = cast("Belief", version.record)
         # A recomputed standing carries the last act's reason along, but was not made for it.
-        reason = None if event.kind == "claim.standing_changed" else claim.reason
+        reason = None if event.kind == f"{claim.noun}.standing_changed" else claim.reason
         moments.append(
             Moment(
                 event.id,

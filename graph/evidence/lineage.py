@@ -14,7 +14,7 @@ from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence.citations import PRODUCED, RELATIONS, RETRIEVED_INTO, SUPPLIED_TO, YIELDED
 from claimgraph.graph.evidence.claims import AsOf
 from claimgraph.graph.evidence.nodes import EdgeView, NodeView
-from claimgraph.graph.evidence.records import Claim
+from claimgraph.graph.evidence.records import Belief
 from claimgraph.graph.inputs import Identifier, Instant, Query
 from claimgraph.graph.store.protocol import Direction, Subgraph, Walk
 from claimgraph.graph.store.reader import Reader
@@ -151,7 +151,7 @@ def _true_at(found: Subgraph, direction: Direction, at: str) -> Subgraph:
     onward = defaultdict(list)
     for source, _, target, _ in found.edges:
         near, far = (target, source) if direction == "upstream" else (source, target)
-        if not isinstance(record := found.nodes[far], Claim) or record.valid_at(at):
+        if not isinstance(record := found.nodes[far], Belief) or record.valid_at(at):
             onward[near].append(far)
     order = list(islice(found.nodes, 1))
     depths = dict.fromkeys(order, 0)

@@ -1,4 +1,4 @@
-"""Changing the evidence of a claim that already exists."""
+"""Changing the evidence of a belief that already exists."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPPORTS, Citation, citations_in, citing, with_sources
 from claimgraph.graph.evidence.endings import acted_on
 from claimgraph.graph.evidence.propagation import Change, reconsider
-from claimgraph.graph.evidence.records import ENDED, Claim
+from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim
 from claimgraph.graph.evidence.sources import CitedSources
 from claimgraph.graph.evidence.views import ClaimView
 from claimgraph.graph.inputs import DryRun, Input, Prose
@@ -42,27 +42,31 @@ class RevisedClaim(ClaimView):
     @classmethod
     def after(cls, tx: Transaction, caller: Caller, claim_id: str, changes: list[Change]) -> Self:
         moved = next((after for _, after in changes if after.id == claim_id), None)
-        revised = cls.of(moved if isinstance(moved, Claim) else caller.fetch(tx, Claim, claim_id))
+        revised = cls.of(moved or caller.fetch(tx, Belief, claim_id))
         revised.changes = visible_changes(caller, changes)
         return revised
 
 
-def cite(tx: Transaction, caller: Caller, claim_id: str, attachment: Attachment) -> RevisedClaim:
+def cite(
+    tx: Transaction, caller: Caller, claim_id: str, attachment: Attachment, model: type[Belief] = Claim
+) -> RevisedClaim:
     """Attach evidence. A source that is already there in that relation is left as it is."""
-    claim, present = _open_claim(tx, caller, claim_id, attachment)
+    claim, present = _open_claim(tx, caller, model, claim_id, attachment)
     cited = sources.citable(caller, sources.look_up(tx, attachment.sources), attachment.sources, "sources")
     sources.require_may_bear(cited, claim, "sources")
     edges = [citing(source.id, source.relation, claim.id, created_at=tx.now) for source in attachment.sources]
     _require_no_loop(tx, caller, claim, edges, {source.id for source in cited if isinstance(source, Claim)})
     changes = []
     if link := [edge for edge in edges if edge[:2] not in present]:
-        changes = relink(tx, "claim.sources_attached", claim, attachment.reason, link=link)
+        changes = relink(tx, f"{claim.noun}.sources_attached", claim, attachment.reason, link=link)
     return _within_ceiling(caller, claim, RevisedClaim.after(tx, caller, claim.id, changes))
 
 
-def withdraw(tx: Transaction, caller: Caller, claim_id: str, withdrawal: Withdrawal) -> RevisedClaim:
+def withdraw(
+    tx: Transaction, caller: Caller, claim_id: str, withdrawal: Withdrawal, model: type[Belief] = Claim
+) -> RevisedClaim:
     """Take away links that were made by mistake. The sources themselves stay in force."""
-    claim, present = _open_claim(tx, caller, claim_id, withdrawal)
+    claim, present = _open_claim(tx, caller, model, claim_id, withdrawal)
     caller.require_rank_over(claim, claim.trust)
     named = sources.look_up(tx, withdrawal.sources)
     unlink = []
@@ -70,12 +74,14 @@ def withdraw(tx: Transaction, caller: Caller, claim_id: str, withdrawal: Withdra
         if cited.id not in named or not caller.sees(named[cited.id]):
             raise OutOfReach(field=f"sources[{n}].{cited.field}")
         if (citation := present.get((cited.id, cited.relation.upper()))) is None:
-            raise Invalid.field(f"sources[{n}]", f'is not linked to this claim as "{cited.relation}"')
+            raise Invalid.field(
+                f"sources[{n}]", f'is not linked to this {claim.lifecycle.noun} as "{cited.relation}"'
+            )
         caller.require_rank_over(citation.source, citation.source.trust)
         unlink.append(citation.edge)
     gone = sorted({*(claim.withdrawn_sources or ()), *(edge.source for edge in unlink)})
     changes = relink(
-        tx, "claim.sources_withdrawn", claim, withdrawal.reason, unlink=unlink, withdrawn_sources=gone
+        tx, f"{claim.noun}.sources_withdrawn", claim, withdrawal.reason, unlink=unlink, withdrawn_sources=gone
     )
     return RevisedClaim.after(tx, caller, claim.id, changes)
 
@@ -83,7 +89,7 @@ def withdraw(tx: Transaction, caller: Caller, claim_id: str, withdrawal: Withdra
 def relink(
     tx: Transaction,
     event_kind: str,
-    claim: Claim,
+    claim: Belief,
     reason: str | None,
     *,
     link: Sequence[Edge] = (),
@@ -98,27 +104,29 @@ def relink(
 
 
 def _open_claim(
-    tx: Transaction, caller: Caller, claim_id: str, request: Attachment | Withdrawal
-) -> tuple[Claim, dict[tuple[str, str], Citation]]:
+    tx: Transaction, caller: Caller, model: type[Belief], claim_id: str, request: Attachment | Withdrawal
+) -> tuple[Belief, dict[tuple[str, str], Citation]]:
     tx.dry_run = request.dry_run
     sources.require_well_formed(request.sources, "sources")
     found = with_sources(tx, [claim_id], caller.sight)
-    if not isinstance(claim := found.nodes.get(claim_id), Claim):
+    if not isinstance(claim := found.nodes.get(claim_id), model):
         raise OutOfReach
     caller.require_writable(claim)
-    if claim.status in ENDED:
-        raise Invalid(f"The claim is {claim.status}, so its evidence can no longer be changed.")
+    if claim.status not in (*COMPUTED, "proposed"):
+        raise Invalid(
+            f"The {claim.lifecycle.noun} is {claim.status}, so its evidence can no longer be changed."
+        )
     return claim, {citation.edge[:2]: citation for citation in citations_in(found)[claim_id]}
 
 
-def _within_ceiling(caller: Caller, before: Claim, after: RevisedClaim) -> RevisedClaim:
+def _within_ceiling(caller: Caller, before: Belief, after: RevisedClaim) -> RevisedClaim:
     if outranks(after.trust, before.trust):
         caller.require_trust(after.trust)
     return after
 
 
 def _require_no_loop(
-    tx: Transaction, caller: Caller, claim: Claim, edges: Sequence[Edge], cited_claims: set[str]
+    tx: Transaction, caller: Caller, claim: Belief, edges: Sequence[Edge], cited_claims: set[str]
 ) -> None:
     if claim.id in cited_claims:
         raise Invalid(

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from claimgraph.graph.evidence import rivals
 from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, Citation
-from claimgraph.graph.evidence.records import ENDED, Belief, Claim, Evidence
+from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim, Evidence
 from claimgraph.graph.evidence.standing import Standing, standing
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.protocol import Edge, Event, Walk
@@ -106,7 +106,7 @@ class _Region:
                 [Citation(records[edge.source], edge) for edge in self.edges[belief_id]],
                 has_rival=self._has_rival.get(belief_id, _had_rival(belief)),
             )
-            if belief.status in ENDED:
+            if belief.status not in COMPUTED:
                 new = Standing(belief.status, new.trust)
             if new != _standing_of(belief):
                 records[belief_id] = belief.but(**new._asdict())

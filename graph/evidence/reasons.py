@@ -8,7 +8,7 @@ from claimgraph.graph.evidence.citations import SUPPORTS
 from claimgraph.graph.evidence.disputes import Ground
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.origins import Citations
-from claimgraph.graph.evidence.records import ENDED, Belief, Claim, Evidence, Observation
+from claimgraph.graph.evidence.records import COMPUTED, ENDED, Belief, Claim, Evidence, Observation
 from claimgraph.graph.evidence.standing import live_supports, load_bearing
 
 MOST_NAMED = 3
@@ -28,8 +28,10 @@ class Reason:
     """From the claim, through its sources, to the record that settles the matter."""
 
 
-def why_status(claim: Claim, citations: Citations, grounds: Sequence[Ground]) -> Reason:
-    if claim.status in ENDED:
+def why_status(claim: Belief, citations: Citations, grounds: Sequence[Ground]) -> Reason:
+    if claim.status == "proposed":
+        return Reason("Proposed: it is not live until someone accepts it.", [claim.id])
+    if claim.status not in COMPUTED:
         by = f" by {claim.decided_by} at {claim.decided_at}" if claim.decided_by else ""
         replaced = f", in favour of {claim.superseded_by}" if claim.superseded_by else ""
         because = f": {claim.reason}" if claim.reason else "."
@@ -48,7 +50,7 @@ def why_status(claim: Claim, citations: Citations, grounds: Sequence[Ground]) ->
     return Reason(f"Active: it is supported by {_listed(supports)}, and nothing disputes it.", [claim.id])
 
 
-def why_trust(claim: Claim, citations: Citations) -> Reason:
+def why_trust(claim: Belief, citations: Citations) -> Reason:
     def best(belief: Belief) -> list[Evidence]:
         supports = load_bearing(belief.trust, live_supports(citations.get(belief.id, ())))
         return [] if any(outranks(support.confers, belief.trust) for support in supports) else supports
@@ -67,7 +69,7 @@ def why_trust(claim: Claim, citations: Citations) -> Reason:
     return Reason(f"{said}.", _ids(path))
 
 
-def why_visibility(claim: Claim, citations: Citations) -> Reason:
+def why_visibility(claim: Belief, citations: Citations) -> Reason:
     said = f"Visibility is {claim.visibility}"
     if claim.visibility == "organization":
         return Reason(f"{said}: none of its sources is narrower.", [claim.id])

@@ -1,7 +1,7 @@
 """Observations say what happened. Claims say what someone concluded from them."""
 
 from hashlib import blake2b, sha256
-from typing import Literal
+from typing import ClassVar, Literal
 
 import orjson
 from pydantic import BaseModel
@@ -9,16 +9,21 @@ from pydantic import BaseModel
 from claimgraph.graph.access.caller import audience_of, shelf
 from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.records import Owned
+from claimgraph.graph.errors import Invalid
+from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.store.filters import Clause
-from claimgraph.graph.store.records import Record
+from claimgraph.graph.store.records import RECORD_TYPES, Record
 
 ObservationKind = Literal["user_statement", "tool_result", "imported_source", "decision", "system_event"]
 ClaimKind = Literal["semantic_fact", "episodic_event", "preference", "procedural", "decision", "relationship"]
 Status = Literal["active", "disputed", "unsupported", "superseded", "expired", "revoked"]
+BeliefStatus = Literal[Status, "proposed", "rejected", "archived", "deleted"]
 DisputeReason = Literal["contradicting_evidence", "disputed_support", "rival_claim"]
 Scalar = str | bool | int | float
 
 LIVE: tuple[Status, ...] = ("active", "disputed")
+COMPUTED: tuple[Status, ...] = (*LIVE, "unsupported")
+"""These follow from the evidence. Any other status is someone's decision, and outranks them."""
 ENDED: tuple[Status, ...] = ("superseded", "expired", "revoked")
 
 
@@ -72,7 +77,7 @@ class Retracted(BaseModel, frozen=True, defer_build=True):
 class Observation(Evidence):
     prefix = "obs"
     noun = "observation"
-    indexed = ("subject_id", "shelf", "source_ref", "fingerprint")
+    indexed = ("subject_id", "shelf", "project_id", "source_ref", "fingerprint")
 
     kind: ObservationKind
     content: str
@@ -155,10 +160,32 @@ class RetractedSource(Record):
 class Belief(Evidence):
     """A record whose status and trust follow from its evidence."""
 
+    lifecycle: ClassVar[Lifecycle]
+    if_rejected: ClassVar[BeliefStatus]
+    """What it becomes when a dispute is resolved against it."""
+    shared_with_replacement: ClassVar[tuple[str, ...]] = ()
+    """Fields that whatever supersedes it must match, besides its place."""
+
     statement: str
-    status: Status
+    """The text that is searched and given to agents."""
+    status: BeliefStatus
     ceiling: Trust
     dispute_reasons: list[DisputeReason] | None = None
+    kind: ClaimKind
+    confidence: float
+    observer_id: str | None = None
+    valid_from: str
+    valid_to: str | None = None
+    created_at: str
+    version: int = 1
+    """Counts explicit decisions. New evidence and a recomputed standing leave it alone."""
+    superseded_by: str | None = None
+    decided_by: str | None = None
+    decided_at: str | None = None
+    reason: str | None = None
+    """Who last acted on it, when and why. Earlier acts are in earlier versions."""
+    withdrawn_sources: list[str] | None = None
+    """So that importing a table again does not bring back a link that someone took away."""
 
     @property
     def live(self) -> bool:
@@ -178,34 +205,31 @@ class Belief(Evidence):
         return self.statement
 
     @property
-    def unusual_status(self) -> Status | None:
+    def stage(self) -> str:
+        """Where it stands in its lifecycle."""
+        return self.status
+
+    @property
+    def unusual_status(self) -> BeliefStatus | None:
         """Most beliefs are active, so only the others are indexed."""
         return None if self.status == "active" else self.status
+
+    def valid_at(self, instant: str) -> bool:
+        return self.valid_from <= instant and (self.valid_to is None or instant < self.valid_to)
 
 
 class Claim(Belief):
     prefix = "claim"
     noun = "claim"
-    indexed = ("subject_id", "shelf", "fingerprint", "unusual_status", "topic")
+    indexed = ("subject_id", "shelf", "project_id", "fingerprint", "unusual_status", "topic")
+    lifecycle = Lifecycle("claim", dict.fromkeys(COMPUTED, ENDED) | {"expired": ("revoked",)}, Invalid)
+    if_rejected = "revoked"
+    shared_with_replacement = ("kind",)
 
-    kind: ClaimKind
+    status: Status
     attribute: str | None = None
     value: Scalar | None = None
-    confidence: float
-    observer_id: str | None = None
     metadata: str | None = None
-    valid_from: str
-    valid_to: str | None = None
-    created_at: str
-    version: int = 1
-    """Counts explicit decisions. New evidence and a recomputed standing leave it alone."""
-    superseded_by: str | None = None
-    decided_by: str | None = None
-    decided_at: str | None = None
-    reason: str | None = None
-    """Who last acted on the claim, when and why. Earlier acts are in earlier versions."""
-    withdrawn_sources: list[str] | None = None
-    """So that importing a table again does not bring back a link that someone took away."""
     fingerprint: str | None = None
 
     @property
@@ -215,5 +239,6 @@ class Claim(Belief):
             return None
         return f"{self.subject_id}\0{self.project_id or ''}\0{self.attribute}"
 
-    def valid_at(self, instant: str) -> bool:
-        return self.valid_from <= instant and (self.valid_to is None or instant < self.valid_to)
+
+def belief_types() -> list[type[Belief]]:
+    return [model for model in RECORD_TYPES.values() if issubclass(model, Belief)]

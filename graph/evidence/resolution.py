@@ -11,7 +11,7 @@ from claimgraph.graph.evidence.citations import CONTRADICTS, citations_in, citin
 from claimgraph.graph.evidence.endings import Decision
 from claimgraph.graph.evidence.linking import RevisedClaim, relink
 from claimgraph.graph.evidence.propagation import Change
-from claimgraph.graph.evidence.records import Claim
+from claimgraph.graph.evidence.records import Belief, Claim
 from claimgraph.graph.inputs import Identifier, Prose
 from claimgraph.graph.ledger.transaction import Transaction
 
@@ -22,32 +22,36 @@ _OTHER_WAYS = {
 
 
 class Resolution(Decision):
-    outcome: Literal["uphold", "reject"] = Field(description="Rejecting a claim revokes it.")
+    outcome: Literal["uphold", "reject"] = Field(
+        description="Rejecting revokes a claim, and deletes a memory or a knowledge item."
+    )
     reason: Prose
     dismiss: Annotated[list[Identifier], Field(max_length=1000)] = Field(
         [], description="To uphold: the ids of the contradicting observations or claims to set aside."
     )
 
 
-def resolve(tx: Transaction, caller: Caller, claim_id: str, resolution: Resolution) -> RevisedClaim:
+def resolve(
+    tx: Transaction, caller: Caller, claim_id: str, resolution: Resolution, model: type[Belief] = Claim
+) -> RevisedClaim:
     """Upholding dismisses only the contradictions that it names, so a new one reopens the dispute."""
     if resolution.outcome == "reject" and resolution.dismiss:
         raise Invalid.field("dismiss", 'goes only with the outcome "uphold"')
-    claim = endings.claim_to_decide(tx, caller, claim_id, resolution)
+    claim = endings.to_decide(tx, caller, model, claim_id, resolution)
     caller.require_rank_over(claim, claim.trust)
     if not claim.disputed:
-        raise Invalid(f"The claim is {claim.status}, so there is no dispute to resolve.")
+        raise Invalid(f"The {claim.lifecycle.noun} is {claim.status}, so there is no dispute to resolve.")
     if resolution.outcome == "uphold":
         return RevisedClaim.after(tx, caller, claim.id, _uphold(tx, caller, claim, resolution))
-    rejected, changes = endings.end(tx, caller, claim, "revoked", resolution, outcome="reject")
+    rejected, changes = endings.end(tx, caller, claim, claim.if_rejected, resolution.reason, outcome="reject")
     return RevisedClaim.after(tx, caller, claim.id, [Change(claim, rejected), *changes])
 
 
-def _uphold(tx: Transaction, caller: Caller, claim: Claim, resolution: Resolution) -> list[Change]:
+def _uphold(tx: Transaction, caller: Caller, claim: Belief, resolution: Resolution) -> list[Change]:
     reasons = claim.dispute_reasons or []
     if "contradicting_evidence" not in reasons:
         ways = " and ".join(_OTHER_WAYS[reason] for reason in reasons)
-        raise Invalid(f"The claim has no contradiction to dismiss. To uphold it, {ways}.")
+        raise Invalid(f"The {claim.lifecycle.noun} has no contradiction to dismiss. To uphold it, {ways}.")
     if not resolution.dismiss:
         raise Invalid.field("dismiss", "must name the contradictions that are set aside")
     citations = citations_in(with_sources(tx, [claim.id], caller.sight))[claim.id]
@@ -63,4 +67,6 @@ def _uphold(tx: Transaction, caller: Caller, claim: Claim, resolution: Resolutio
         unlink.append(contradiction.edge)
         link.append(citing(source_id, "contradicts", claim.id, **remarks))
     version = claim.version + 1
-    return relink(tx, "claim.upheld", claim, resolution.reason, link=link, unlink=unlink, version=version)
+    return relink(
+        tx, f"{claim.noun}.upheld", claim, resolution.reason, link=link, unlink=unlink, version=version
+    )

@@ -9,7 +9,7 @@ from claimgraph.graph.access.caller import Caller, audience_of, audiences_contai
 from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence.citations import Relation
 from claimgraph.graph.evidence.observations import RECALLED
-from claimgraph.graph.evidence.records import Claim, Evidence, Observation
+from claimgraph.graph.evidence.records import Belief, Claim, Evidence, Observation
 from claimgraph.graph.inputs import Identifier, Input
 from claimgraph.graph.store.reader import Reader
 
@@ -61,26 +61,27 @@ def citable(
     return sources
 
 
-def obstacle(source: Evidence, claim: Claim) -> str | None:
-    """Why a source cannot bear on a claim, if it cannot."""
+def obstacle(source: Evidence, claim: Belief) -> str | None:
+    """Why a source cannot bear on a belief, if it cannot."""
+    noun = claim.lifecycle.noun
     if source.project_id != claim.project_id:
-        return "belongs to another project than the claim"
+        return f"belongs to another project than the {noun}"
     if isinstance(source, Observation):
         if source.subject_id != claim.subject_id:
-            return "is about another subject than the claim; only a claim can be cited across subjects"
+            return f"is about another subject than the {noun}; only a claim can be cited across subjects"
         if source.workspace_id != claim.workspace_id:
-            return "belongs to another workspace than the claim"
+            return f"belongs to another workspace than the {noun}"
         if source.source_type == RECALLED:
             return "was recalled from a context, and so is not evidence"
     if source.visibility != "organization" and audience_of(source) not in audiences_containing(claim):
         return (
-            f'has "{source.visibility}" visibility, so not everyone who can read the claim can read it; '
-            "evidence must be at least as visible as its claim"
+            f'has "{source.visibility}" visibility, so not everyone who can read the {noun} can read it; '
+            f"evidence must be at least as visible as its {noun}"
         )
     return None
 
 
-def require_may_bear(sources: Sequence[Evidence], claim: Claim, path: str) -> None:
+def require_may_bear(sources: Sequence[Evidence], claim: Belief, path: str) -> None:
     for n, source in enumerate(sources):
         if problem := obstacle(source, claim):
             raise Invalid.field(f"{path}[{n}].{source.noun}_id", problem)

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from claimgraph.graph.access.levels import Trust, highest, lower, outranks
 from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, Citation
-from claimgraph.graph.evidence.records import DisputeReason, Evidence, Status
+from claimgraph.graph.evidence.records import BeliefStatus, DisputeReason, Evidence
 
 
 class Standing(NamedTuple):
-    status: Status
+    status: BeliefStatus
     trust: Trust
     dispute_reasons: list[DisputeReason] | None = None
     stale: Literal[True] | None = None

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.evidence.records import (
+    Belief,
+    BeliefStatus,
     Claim,
     ClaimKind,
     DisputeReason,
@@ -13,7 +15,6 @@ from claimgraph.graph.evidence.records import (
     ObservationKind,
     Retracted,
     Scalar,
-    Status,
 )
 
 INSTRUCTIONS = (
@@ -86,6 +87,8 @@ class ObservationView:
 
 @dataclass(slots=True)
 class ClaimView:
+    """Also shows a memory or a knowledge item, where it stands among claims."""
+
     claim_id: str
     subject_id: str
     project_id: str | None
@@ -100,7 +103,7 @@ class ClaimView:
     confidence: float
     trust: Trust
     visibility: Visibility
-    status: Status
+    status: BeliefStatus
     dispute_reasons: list[DisputeReason]
     stale: bool
     version: int
@@ -112,7 +115,10 @@ class ClaimView:
     untrusted: bool = True
 
     @classmethod
-    def of(cls, claim: Claim) -> Self:
+    def of(cls, claim: Belief) -> Self:
+        attribute, value, metadata = (
+            (claim.attribute, claim.value, claim.metadata) if isinstance(claim, Claim) else (None, None, None)
+        )
         return cls(
             claim.id,
             claim.subject_id,
@@ -122,9 +128,9 @@ class ClaimView:
             claim.observer_id,
             claim.kind,
             claim.statement,
-            claim.attribute,
-            claim.value,
-            stored_metadata(claim.metadata),
+            attribute,
+            value,
+            stored_metadata(metadata),
             claim.confidence,
             claim.trust,
             claim.visibility,

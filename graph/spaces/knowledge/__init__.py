@@ -1,0 +1,1 @@
+"""Knowledge items: Markdown files that stay files."""
