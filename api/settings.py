@@ -9,6 +9,7 @@ from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from claimgraph.graph.context.embedding import load_model
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
@@ -33,6 +34,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8787, ge=0, le=65535)
     workers: int = Field(1, ge=1, le=64)
+    embeddings: bool = False
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
     @field_validator("neo4j")
     @classmethod
@@ -81,7 +84,8 @@ class Settings(BaseSettings):
         )
 
     def open_graph(self) -> ClaimGraph:
-        graph = ClaimGraph(self.open_store())
+        model = load_model(self.embedding_model) if self.embeddings else None
+        graph = ClaimGraph(self.open_store(), model=model)
         graph.outside = Outside(tuple(self.roots), self.secrets, tuple(self.private_hosts))
         return graph
 

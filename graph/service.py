@@ -25,6 +25,7 @@ from claimgraph.graph.store.reader import Outrun, Reader
 
 if TYPE_CHECKING:
     from claimgraph.graph.context.index import SearchIndex
+    from claimgraph.graph.context.vectors import Model
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -35,13 +36,16 @@ catalog.declare_records()
 class ClaimGraph:
     """Safe to share between threads. Scopes are the business of the door that a caller came through."""
 
-    def __init__(self, store: Store, now: Callable[[], str] = clock.now) -> None:
+    def __init__(
+        self, store: Store, now: Callable[[], str] = clock.now, *, model: "Model | None" = None
+    ) -> None:
+        """With a model from `context.embedding.load_model`, contexts are also chosen by meaning."""
         try:
             require_whole(store)
         except Unavailable:
             store.close()
             raise
-        self.store, self.now = store, now
+        self.store, self.now, self._model = store, now, model
         self.outside = Outside()
         self.ledger = Ledger(store, now)
         self.keyring = Keyring(store, now)
@@ -50,7 +54,7 @@ class ClaimGraph:
     def index(self) -> "SearchIndex":
         from claimgraph.graph.context.index import SearchIndex  # Most commands never search.
 
-        return SearchIndex()
+        return SearchIndex(self._model)
 
     def __enter__(self) -> Self:
         return self

@@ -8,13 +8,14 @@ from pydantic import Field
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.context import matching, ranking
+from claimgraph.graph.context import matching, meaning, ranking
 from claimgraph.graph.context.index import SearchIndex
+from claimgraph.graph.context.nodes import Facts, Node
 from claimgraph.graph.context.packing import pack
 from claimgraph.graph.context.packs import Item, Pack, hash_of, item_of, pack_of
 from claimgraph.graph.context.ranking import Candidate, plain
 from claimgraph.graph.context.records import Components, Given, Manifest, Omission, Policy
-from claimgraph.graph.context.shard import Facts, Node, Scope, Shard
+from claimgraph.graph.context.shard import Scope, Shard
 from claimgraph.graph.context.words import query_terms
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPLIED_TO, with_sources
@@ -59,7 +60,8 @@ class Preview:
 
 def choose(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest) -> Choice:
     policy = _policy(graph, caller, request)
-    terms, at = query_terms(request.task), policy.as_of
+    terms, at, most = query_terms(request.task), policy.as_of, policy.max_candidates
+    vector = embedding = "enabled" if index.model else "disabled"
 
     def eligible(node: Node) -> bool:
         facts = cast("Facts", node.facts)
@@ -68,8 +70,18 @@ def choose(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRe
     scope = Scope(request.subject_id, None if request.cross_project else (request.project_id,))
     with index.open(graph, caller, scope) as shards:
         weights = matching.weigh(shards, terms.wanted)
-        matches = matching.best_claims(shards, weights, policy.max_candidates, eligible)
-        taken, omitted = pack(ranking.rank(matches, sum(weights.of.values()), at), policy, _cost)
+        matches = matching.matches_by_words(shards, weights, most, eligible, graph.patience)
+        full_match = weights.full_match
+        if index.model and terms.wanted:
+            fused = meaning.matches_by_meaning_too(
+                index.model, shards, request.task, weights, matches, most, eligible
+            )
+            vector = "building" if fused is None else "used"
+            if fused is not None:
+                matches, full_match = fused, meaning.FULL_MATCH
+                policy = policy.model_copy(update={"semantic": True})
+        matches = matching.best_of(matches, most)
+        taken, omitted = pack(ranking.rank(matches, full_match, at), policy, _cost)
         unconsolidated = _unconsolidated(shards)
 
     nodes, _, edges = with_sources(graph, [candidate.id for candidate in taken], caller.sight)
@@ -100,7 +112,7 @@ def choose(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRe
         "candidates": len(matches),
         "query_terms_used": len(terms.wanted) - weights.dropped,
         "dropped_query_terms": terms.dropped + weights.dropped,
-        "degraded": _degraded(request, policy, has_terms=bool(terms.wanted)),
+        "degraded": _degraded(request, vector, embedding, has_terms=bool(terms.wanted)),
     }
     return Choice(manifest, pack_of(manifest, claims), notes)
 
@@ -160,7 +172,6 @@ def _given(candidate: Candidate, version: int, evidence_ids: list[str]) -> Given
 
 
 def _cost(candidate: Candidate) -> int:
-    """Exact, unless some of its evidence is hidden from the caller. Then the real item is smaller."""
     facts = candidate.facts
     return Item(
         True,
@@ -190,10 +201,9 @@ def _unconsolidated(shards: Sequence[Shard]) -> int:
     return total
 
 
-def _degraded(request: ContextRequest, policy: Policy, *, has_terms: bool) -> dict[str, object]:
+def _degraded(request: ContextRequest, vector: str, embedding: str, *, has_terms: bool) -> dict[str, object]:
     degraded: dict[str, object] = {"version": 1, "lexical": "used" if has_terms else "no_terms"}
-    degraded |= {"semantic": False} | dict.fromkeys(
-        ("model", "extraction", "background_enrichment"), "disabled"
-    )
-    degraded |= dict.fromkeys(("vector", "embedding"), "enabled" if policy.semantic else "disabled")
+    # Under `degraded`, true means that search by meaning is on and could not be had.
+    degraded |= {"semantic": vector == "building", "vector": vector, "embedding": embedding}
+    degraded |= dict.fromkeys(("model", "extraction", "background_enrichment"), "disabled")
     return degraded | ({"checkpoints": "unavailable"} if request.include_checkpoints else {})

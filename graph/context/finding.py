@@ -1,6 +1,7 @@
 """`q` on lists: the same filters as the plain list, over the best matches first."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TypeVar
 
 from pydantic import Field
@@ -13,10 +14,10 @@ from claimgraph.graph.context.words import query_terms
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.claims import ClaimList, ClaimQuery, list_claims
 from claimgraph.graph.evidence.observations import ObservationList, ObservationQuery, list_observations
-from claimgraph.graph.evidence.records import Claim, Evidence, Observation
+from claimgraph.graph.evidence.records import Belief, Claim, Evidence, Observation
 from claimgraph.graph.evidence.views import ClaimView, ObservationView
 from claimgraph.graph.inputs import Prose
-from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
 
 E = TypeVar("E", bound=Evidence)
 
@@ -66,15 +67,13 @@ def _page(
     if query.cursor and not (query.cursor.isascii() and query.cursor.isdigit() and len(query.cursor) < 10):
         raise Invalid.field("cursor", "is not one that this search gave")
     terms = query_terms(query.q or "", whole_words=True).wanted
-    with index.open(graph, caller, Scope(query.subject_id, None, everything=True)) as shards:
-        ranked = matching.every_match(shards, terms, claims=model is Claim)
     known_at, found = graph.sequence_at(query.known_at), list[tuple[int, E]]()
-    place, size = int(query.cursor or 0), query.limit + 1
-    while len(found) <= query.limit and (ids := ranked[place : place + size]):
-        records = graph.get_many(model, ids, known_at)
-        found += [
-            (n, records[each]) for n, each in enumerate(ids, place) if each in records and keep(records[each])
-        ]
-        place, size = place + size, min(size * 4, 4000)
+    with index.open(graph, caller, Scope(query.subject_id, None, everything=True)) as shards:
+        matches = matching.every_match(shards, terms, graph.patience, beliefs=issubclass(model, Belief))
+        ranked, size = islice(enumerate(matches), int(query.cursor or 0), None), query.limit + 1
+        while len(found) <= query.limit and (page := list(islice(ranked, size))):
+            records = graph.get_many(model, [each for _, each in page], known_at)
+            found += [(n, records[each]) for n, each in page if each in records and keep(records[each])]
+            size = min(size * 4, LARGEST_SCAN_PAGE)
     cursor = str(found[query.limit][0]) if len(found) > query.limit else None
     return [record for _, record in found[: query.limit]], cursor

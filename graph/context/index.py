@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from claimgraph.graph.access.caller import Caller, Circle
 from claimgraph.graph.context.shard import Scope, Shard
@@ -12,10 +13,14 @@ from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.protocol import EventSearch
 from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Outrun, Reader
 
-MOST_RECORDS = 600_000
-"""Across all shards, about 250 MB. The shards of the search in hand are kept even if they hold more."""
-RECORDS_PER_SHARD = 500
-"""An index's own memory, as a number of records."""
+if TYPE_CHECKING:
+    from claimgraph.graph.context.vectors import Model
+
+MOST_RECORDS = 800_000
+"""Across all shards. The shards of the search in hand are kept even if they hold more."""
+RECORDS_PER_SHARD = 15
+"""A shard's own memory, as a number of records."""
+BYTES_PER_RECORD = 400
 EVENTS_PER_SECOND = 100_000
 """About how fast a shard catches up, for judging when building it afresh is quicker."""
 BRIEF_LAG, BRIEF_SIZE = 200, 500_000
@@ -35,7 +40,8 @@ class _Bay:
 
 
 class SearchIndex:
-    def __init__(self, most_records: int = MOST_RECORDS) -> None:
+    def __init__(self, model: "Model | None" = None, most_records: int = MOST_RECORDS) -> None:
+        self.model = model
         self._most_records, self._weight = most_records, 0
         self._bays: OrderedDict[tuple[str, Scope], _Bay] = OrderedDict()
         self._lock = Lock()
@@ -43,14 +49,16 @@ class SearchIndex:
     @contextmanager
     def open(self, graph: Reader, caller: Caller, scope: Scope) -> Iterator[list[Shard]]:
         """The shards that make up a caller's sight, exactly as of the reader's head."""
-        key = graph.org_id, scope
+        key, model = (graph.org_id, scope), None if scope.everything else self.model
+        if model and graph.patience:
+            raise Impatient
         with self._lock:
             bay = self._bays[key] = self._bays.get(key) or _Bay()
             self._bays.move_to_end(key)
         if not bay.lock.acquire(blocking=graph.patience is None):
             raise Impatient
         try:
-            yield _current(graph, caller, scope, bay)
+            yield _current(graph, caller, scope, bay, model)
         finally:
             self._weigh(key, bay, keep=len(caller.circles))
             bay.lock.release()
@@ -59,7 +67,7 @@ class SearchIndex:
 
     def _weigh(self, key: tuple[str, Scope], bay: _Bay, keep: int) -> None:
         def weight() -> int:
-            return RECORDS_PER_SHARD // 10 + sum(map(_weight, bay.shards.values()))
+            return RECORDS_PER_SHARD + sum(map(_weight, bay.shards.values()))
 
         while len(bay.shards) > keep and weight() > self._most_records:
             del bay.build_seconds[bay.shards.popitem(last=False)[0]]
@@ -72,21 +80,22 @@ class SearchIndex:
 
 
 def _weight(shard: Shard) -> int:
-    return len(shard.nodes) + (RECORDS_PER_SHARD if shard.text else RECORDS_PER_SHARD // 100)
+    return RECORDS_PER_SHARD + len(shard.nodes) + shard.text.bytes_held // BYTES_PER_RECORD
 
 
-def _current(graph: Reader, caller: Caller, scope: Scope, bay: _Bay) -> list[Shard]:
+def _current(graph: Reader, caller: Caller, scope: Scope, bay: _Bay, model: "Model | None") -> list[Shard]:
     head, shards, behind = graph.head.sequence, [], []
     for circle in caller.circles:
         shard = bay.shards.get(circle)
         lag = head - shard.sequence if shard else 0
-        if lag < 0:
+        if shard and head < shard.glimpsed:
             raise Outrun
         if graph.patience and (shard is None or lag > BRIEF_LAG or len(shard.nodes) > BRIEF_SIZE):
             raise Impatient
-        if shard is None or lag > BRIEF_LAG + bay.build_seconds[circle] * EVENTS_PER_SECOND:
+        # Vectors cost far more to make again than any catching up does.
+        if shard is None or (not model and lag > BRIEF_LAG + bay.build_seconds[circle] * EVENTS_PER_SECOND):
             bay.shards.pop(circle, None)
-            shard, started = Shard(scope, circle), perf_counter()
+            shard, started = Shard(scope, circle, model.new_vectors() if model else None), perf_counter()
             shard.build(graph)
             bay.shards[circle], bay.build_seconds[circle] = shard, perf_counter() - started
         elif lag:

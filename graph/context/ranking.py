@@ -7,8 +7,8 @@ from typing import NamedTuple, cast
 
 from claimgraph.graph.access.levels import TRUST_RANK
 from claimgraph.graph.context.matching import Match
+from claimgraph.graph.context.nodes import Facts
 from claimgraph.graph.context.records import Number
-from claimgraph.graph.context.shard import Facts
 
 HALF_LIFE_DAYS = 90
 LEAST_FEEDBACK = 3
@@ -33,7 +33,7 @@ def rank(matches: Sequence[Match], full_match: float, at: str) -> list[Candidate
         facts = cast("Facts", node.facts)
         favourable, entries = shard.feedback.get(node.id, (0, 0))
         parts = relevance, trust, recency, utility, conflict, confidence = (
-            round(match / scale, 6),
+            round(match / scale * 1e6) / 1e6,
             _TRUST[facts.trust],
             _recency((now - _seconds(facts.created_at)) // 86_400),
             round(favourable / entries, 6) if entries >= LEAST_FEEDBACK else 0.5,

@@ -5,19 +5,24 @@ and evidence are indexed once each, and joined along the graph's edges when a se
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from sys import intern
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from claimgraph.graph.access.caller import Circle, shelf
+from claimgraph.graph.context.nodes import BELIEFS, Facts, Node
 from claimgraph.graph.context.records import Usefulness
 from claimgraph.graph.context.text_index import TextIndex
+from claimgraph.graph.context.words import month_of
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
 from claimgraph.graph.evidence.records import About, Claim, Evidence, Observation
 from claimgraph.graph.store.filters import Filter
+from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
 from claimgraph.graph.store.records import EVERY, Record
+
+if TYPE_CHECKING:
+    from claimgraph.graph.context.vectors import Vectors
 
 A = TypeVar("A", bound=About)
 
@@ -34,185 +39,188 @@ class Scope(NamedTuple):
         return where.where(subject_id=self.subject_id, project_id=self.projects)
 
 
-class Facts:
-    """What ranking needs of a claim, so that it reads nothing from the store."""
-
-    __slots__ = (
-        *("confidence", "created_at", "disputed", "kind", "observer_id", "sources", "statement"),
-        *("supports", "trust", "valid_from", "valid_to"),
-    )
-
-    def __init__(self, claim: Claim, sources: tuple["Node", ...], supports: int) -> None:
-        self.kind, self.statement, self.confidence = claim.kind, claim.statement, claim.confidence
-        self.trust, self.disputed, self.observer_id = claim.trust, claim.disputed, claim.observer_id
-        self.created_at, self.valid_from = intern(claim.created_at), intern(claim.valid_from)
-        self.valid_to, self.sources, self.supports = claim.valid_to, sources, supports
-
-
-class Node:
-    __slots__ = ("citers", "facts", "following", "id", "live", "member", "number", "previous")
-
-    def __init__(self, record_id: str) -> None:
-        self.id = record_id
-        self.member = False
-        """One of the circle's own records, and not a source that it borrows from a wider one."""
-        self.live: bool | None = None
-        """None until the record has been read."""
-        self.number: int | None = None
-        """Its place in the text index, while it is there."""
-        self.facts: Facts | None = None
-        self.citers: list[Node] = []
-        self.previous: Node | None = None
-        self.following: Node | None = None
-        """Its neighbours among the observations from one source."""
-
-
 class Shard:
-    def __init__(self, scope: Scope, circle: Circle) -> None:
-        self.scope, self._audiences = scope, circle.audiences
-        self._members, self._readable = scope.narrowing(circle.members), scope.narrowing(circle.readable)
+    def __init__(self, scope: Scope, circle: Circle, vectors: "Vectors | None" = None) -> None:
+        self.scope, self._circle = scope, circle
+        self._members, self._searched = scope.narrowing(circle.members), scope.narrowing(circle.readable)
         self.sequence = 0
-        self.text: TextIndex | None = None
-        self.numbered: dict[int, Node] = {}
+        """It has everything up to this event."""
+        self.glimpsed = 0
+        """It has nothing after this one, which is later if a catch-up was interrupted."""
+        self.text, self.vectors = TextIndex(), vectors
+        self.numbered: list[Node] = []
         self.nodes: dict[str, Node] = {}
         self.feedback: dict[str, tuple[int, int]] = {}
         self.uncited: set[str] = set()
         self.borrowed: set[str] = set()
+        self._hidden: set[str] = set()
         self._latest: dict[tuple[str, str, str | None, str], Node] = {}
-        self._numbers_used = 0
+        self._unsettled: list[Node] = []
 
     def build(self, graph: Reader) -> None:
-        for claims in self._pages(graph, Claim):
-            self._take_claims(graph, claims)
-            self._settle(graph, [self.nodes[claim.id] for claim in claims], claims)
+        for model in BELIEFS:
+            for beliefs in self._pages(graph, model):
+                self._take_beliefs(graph, beliefs)
+                self._unsettled.clear()  # Their sources come in the pages ahead.
+                self._settle(graph, beliefs)
         for observations in self._pages(graph, Observation):
-            self._settle(graph, self._take_observations(observations), observations)
-        unread = (node for node in list(self.nodes.values()) if node.live is None)
+            self._take_observations(observations)
+            self._settle(graph, observations)
+        unread = (node for node in self.nodes.values() if node.live is None)
         while page := list(islice(unread, LARGEST_SCAN_PAGE)):
-            self._settle(graph, page, [])
+            self._unsettled += page
+            self._settle(graph, [])
         for totals in self._pages(graph, Usefulness):
             self._take_feedback(totals)
         self.finish(graph)
 
     def follow(self, graph: Reader, changed: Iterable[Record]) -> None:
         """Take in records as they stand at the reader's head. Safe to repeat if it is interrupted."""
+        self.glimpsed = graph.head.sequence
         known = [each for each in changed if each.id in self.nodes or self._members.admits(each)]
         members = [each for each in known if self._members.admits(each)]
         evidence = [each for each in known if isinstance(each, Evidence)]
-        touched = self._take_observations([each for each in members if isinstance(each, Observation)])
-        touched += self._take_claims(graph, [each for each in members if isinstance(each, Claim)])
+        self._take_observations([each for each in members if isinstance(each, Observation)])
+        self._take_beliefs(graph, [each for each in members if isinstance(each, BELIEFS)])
         self._take_feedback([each for each in members if isinstance(each, Usefulness)])
-        self._settle(graph, [*touched, *(self.nodes[each.id] for each in evidence)], evidence)
+        self._unsettled += [near for each in evidence for near in self.nodes[each.id].surroundings()]
+        self._settle(graph, evidence)
 
     def finish(self, graph: Reader) -> None:
-        if self.text:
-            self.text.commit()
-        self.sequence = graph.head.sequence
+        if graph.patience and self.text.needs_writer:
+            raise Impatient
+        self.text.commit()
+        self.sequence = self.glimpsed = graph.head.sequence
 
     def _pages(self, graph: Reader, model: type[A]) -> Iterator[list[A]]:
-        subject = self.scope.subject_id
+        subject, audiences = self.scope.subject_id, self._circle.audiences
         if subject is None:
             records = graph.scan(model, EVERY, where=self._members)
-        elif self._audiences is None:
+        elif audiences is None:
             records = graph.scan(model, "subject_id", [subject])
         else:
-            records = graph.scan(model, "shelf", [shelf(subject, audience) for audience in self._audiences])
+            records = graph.scan(model, "shelf", [shelf(subject, audience) for audience in audiences])
         members = filter(self._members.admits, records)
         while page := list(islice(members, LARGEST_SCAN_PAGE)):
             yield page
+            self.text.spill()
 
-    def _take_claims(self, graph: Reader, claims: Sequence[Claim]) -> list[Node]:
-        """Gives the sources that may now belong in the index, or no longer do."""
-        cited, supports = defaultdict(set), defaultdict[str, int](int)
-        for source_id, relation, target, _ in graph.links(
-            [claim.id for claim in claims], RELATIONS, "upstream"
-        ):
-            cited[target].add(self._node(source_id))
-            supports[target] += relation == SUPPORTS
-        touched: list[Node] = []
-        for claim in claims:
-            node, sources = self._node(claim.id), cited[claim.id]
-            before = set(node.facts.sources) if node.facts else set()
-            node.member, node.live = True, claim.live
-            node.facts = Facts(claim, tuple(sources), supports[claim.id])
-            for source in sources - before:
-                source.citers.append(node)
-                self.uncited.discard(source.id)
-            for source in before - sources:
-                source.citers.remove(node)
+    def _take_beliefs(self, graph: Reader, beliefs: Sequence[Claim]) -> None:
+        supporting, other = defaultdict[str, list[Node]](list), defaultdict[str, list[Node]](list)
+        for source_id, relation, target, _ in graph.links([b.id for b in beliefs], RELATIONS, "upstream"):
+            if source_id not in self._hidden:
+                (supporting if relation == SUPPORTS else other)[target].append(self._node(source_id))
+        for belief in beliefs:
+            node, supports = self._node(belief.id), supporting[belief.id]
+            sources = tuple(dict.fromkeys(supports + other[belief.id]) if belief.id in other else supports)
+            if not node.facts or node.facts.statement != belief.statement:
+                self._drop(node)
+            before = node.facts.sources if node.facts else ()
+            node.member, node.live, node.facts = True, belief.live, Facts(belief, sources, len(supports))
+            for source in set(sources).difference(before) if before else sources:
+                if source.citers:
+                    source.citers.append(node)
+                else:
+                    source.citers = [node]
+                    self.uncited.discard(source.id)
+            for source in set(before).difference(sources) if before else ():
+                source.citers = [citer for citer in source.citers if citer is not node]
                 if not source.citers:
                     self.borrowed.discard(source.id)
                     if source.member and not source.facts:
                         self.uncited.add(source.id)
-            touched += sources | before
-        return touched + [source.previous for source in touched if source.previous]
+            for source in sources + before:
+                self._unsettled.append(source)
+                if source.member:
+                    self._unsettled += source.surroundings()
 
-    def _take_observations(self, observations: Iterable[Observation]) -> list[Node]:
-        touched = []
+    def _take_observations(self, observations: Iterable[Observation]) -> None:
         for observation in observations:
             node = self._node(observation.id)
-            if not node.member:
-                node.member = True
-                if not node.citers:
-                    self.uncited.add(node.id)
-                if ref := observation.source_ref:
-                    source = observation.subject_id, observation.source_type, observation.project_id, ref
-                    node.previous, self._latest[source] = self._latest.get(source), node
-                    if node.previous:
-                        node.previous.following = node
-                        touched.append(node.previous)
-            touched.append(node)
-        return touched
+            if node.member:
+                continue
+            node.member = True
+            if not node.citers:
+                self.uncited.add(node.id)
+            if ref := observation.source_ref:
+                source = observation.subject_id, observation.source_type, observation.project_id, ref
+                before, self._latest[source] = self._latest.get(source), node
+                if before:
+                    node.previous, before.following = before, node
+                    if node.citers and (before.number is None or (before.previous or before).number is None):
+                        self._unsettled += node.surroundings()
 
     def _take_feedback(self, totals: Iterable[Usefulness]) -> None:
         self.feedback |= {total.claim_id: (total.favourable, total.entries) for total in totals}
 
-    def _settle(self, graph: Reader, nodes: Collection[Node], at_hand: Sequence[Evidence]) -> None:
-        """Put in the text index those of these nodes that a search should find, and take out the others."""
-        records: dict[str, Evidence] = {record.id: record for record in at_hand}
-        absent = [
-            node.id
-            for node in nodes
-            if node.id not in records and node.number is None and (node.live is None or self._wanted(node))
-        ]
-        records |= graph.get_many(Evidence, absent)
-        for node in nodes:
-            self._place(node, records)
+    def _settle(self, graph: Reader, at_hand: Sequence[Evidence]) -> None:
+        """Put in the index the texts that a search should find, and take out the others."""
+        records = {self.nodes[record.id]: record for record in at_hand}
+        for node, record in records.items():
+            self._note(node, record)
+        others = [node for node in dict.fromkeys(self._unsettled) if node not in records]
+        for node, record in self._read(graph, [node for node in others if node.live is None]):
+            self._note(node, record)
+            records[node] = record
+        lacking = [node for node in others if node.number is None and node not in records]
+        records.update(self._read(graph, filter(self._wanted, lacking)))
+        for node in others:
+            if node.number is not None and not self._wanted(node):
+                self._drop(node)
+        for node, record in records.items():
+            if not (self._wanted(node) and self._usable(node, record)):
+                self._drop(node)
+            elif node.number is None:
+                self._index(node, record)
+        self.borrowed.update(node.id for node in others if node.citers and not node.member)
+        self._unsettled.clear()
 
-    def _place(self, node: Node, records: Mapping[str, Evidence]) -> None:
-        record = records.get(node.id)
-        usable = True
-        if record is not None:
-            usable = (node.member or self._readable.admits(record)) and not getattr(record, "purged", False)
-            node.live = usable and record.live
-        if node.citers and not node.member:
+    def _read(self, graph: Reader, nodes: Iterable[Node]) -> list[tuple[Node, Evidence]]:
+        found = graph.get_many(Evidence, [node.id for node in nodes])
+        return [(self.nodes[record_id], record) for record_id, record in found.items()]
+
+    def _note(self, node: Node, record: Evidence) -> None:
+        node.live = record.live and self._usable(node, record)
+        if node.member:
+            return
+        if not self._circle.readable.admits(record):
+            self._hidden.add(node.id)
+            for citer in node.citers:
+                if citer.facts:
+                    citer.facts.forget(node)
+            node.citers = ()
+        elif node.citers:
             self.borrowed.add(node.id)
-        wanted = usable and self._wanted(node)
-        if self.text and node.number is not None and not wanted:
-            self.text.remove(node.number)
-            del self.numbered[node.number]
-            node.number = None
-        elif record is not None and node.number is None and wanted:
-            self.text = self.text or TextIndex()
-            node.number = self._numbers_used = self._numbers_used + 1
-            self.numbered[node.number] = node
-            self.text.add(node.number, record.summary)
+        # A borrowed belief keeps no statement to compare, and erasure may have changed it.
+        self._drop(node)
+
+    def _usable(self, node: Node, record: Evidence) -> bool:
+        return (node.member or self._searched.admits(record)) and not record.__dict__.get("purged")
 
     def _wanted(self, node: Node) -> bool:
         if self.scope.everything:
             return node.member or bool(node.citers)
         if not node.live or node.facts:
             return bool(node.live)
-        return _cited(node) or (node.following is not None and _cited(node.following))
+        return node.cited or any(near.cited for near in node.surroundings())
+
+    def _index(self, node: Node, record: Evidence) -> None:
+        text = dated = record.summary
+        if not self.scope.everything and (occurred_at := record.__dict__.get("occurred_at")):
+            dated = f"{text} {month_of(occurred_at)}"
+        node.number = self.text.add(node.id, dated)
+        self.numbered.append(node)
+        if self.vectors:
+            self.vectors.add(node, text)
+
+    def _drop(self, node: Node) -> None:
+        if node.number is not None:
+            self.text.remove(node.number)
+            node.number = None
+            if self.vectors:
+                self.vectors.remove(node)
 
     def _node(self, record_id: str) -> Node:
         if (node := self.nodes.get(record_id)) is None:
             node = self.nodes[record_id] = Node(record_id)
         return node
-
-
-def _cited(node: Node) -> bool:
-    for citer in node.citers:  # noqa: SIM110 - several times faster than any() for the usual one or two
-        if citer.live:
-            return True
-    return False

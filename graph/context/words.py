@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
@@ -38,6 +39,21 @@ _STOP_WORDS = frozenset(
     would you your""".split()  # noqa: SIM905
 )
 
+# What a stemmer cannot see: a task asks "when did she go", and the claim says "went".
+_IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+    catch caught, child children, choose chose chosen, come came, draw drew drawn, drink drank drunk,
+    drive drove driven, eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought, find found,
+    fly flew flown, forget forgot forgotten, freeze froze frozen, get got gotten, give gave given,
+    go goes went gone, grow grew grown, hear heard, hide hid hidden, hold held, keep kept, know knew known,
+    lead led, learn learnt, lend lent, lose lost, make made, man men, mean meant, meet met, pay paid,
+    person people, ride rode ridden, run ran, say said, see saw seen, seek sought, sell sold, send sent,
+    sing sang sung, sit sat, sleep slept, speak spoke spoken, spend spent, stand stood, steal stole stolen,
+    swim swam, take took taken, teach taught, tell told, think thought, throw threw thrown,
+    understand understood, wear wore worn, win won, woman women, write wrote written"""
+_FORMS = {form: group for group in map(tuple, map(ANALYZER.analyze, _IRREGULAR.split(","))) for form in group}
+
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+
 
 class Terms(NamedTuple):
     wanted: list[str]
@@ -65,8 +81,23 @@ def query_terms(text: str, *, whole_words: bool = False) -> Terms:
     words = list(
         dict.fromkeys(_UNSTEMMED.analyze(text if text.isascii() else _UNSPACED.sub(split, _folded(text))))
     )
-    telling = [word for word in words if word not in _STOP_WORDS] or words
+    idle = _STOP_WORDS if "May" in text else _STOP_WORDS | {"may"}
+    telling = [word for word in words if word not in idle] or words
     return Terms(list(dict.fromkeys(ANALYZER.analyze(" ".join(telling)))), len(words) - len(telling))
+
+
+def forms(term: str) -> tuple[str, ...]:
+    """The terms that count as this one."""
+    return _FORMS.get(term) or (term,)
+
+
+def without(text: str, terms: Collection[str]) -> str:
+    return " ".join(word for word in text.split() if terms_in(word).isdisjoint(terms))
+
+
+def month_of(instant: str) -> str:
+    """As a task would name it."""
+    return f"{_MONTHS[int(instant[5:7]) - 1]} {instant[:4]}"
 
 
 def _pairs(run: str) -> list[str]:

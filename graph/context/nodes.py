@@ -1,0 +1,68 @@
+"""The little that search keeps of each record, and of the edges between them."""
+
+from sys import intern
+
+from claimgraph.graph.evidence.records import Claim
+
+BELIEFS = (Claim,)
+"""The types of record that a context can hold. `Facts` says what each must have."""
+
+
+class Facts:
+    """What ranking needs of a belief, so that it reads nothing from the store."""
+
+    __slots__ = (
+        *("confidence", "created_at", "disputed", "kind", "observer_id", "sources", "statement"),
+        *("supports", "trust", "valid_from", "valid_to"),
+    )
+
+    def __init__(self, belief: Claim, sources: tuple["Node", ...], supports: int) -> None:
+        """The first `supports` of the sources support it."""
+        self.kind, self.statement, self.confidence = belief.kind, belief.statement, belief.confidence
+        self.trust, self.disputed, self.observer_id = belief.trust, belief.disputed, belief.observer_id
+        self.created_at, self.valid_from = intern(belief.created_at), intern(belief.valid_from)
+        self.valid_to, self.sources, self.supports = belief.valid_to, sources, supports
+
+    def forget(self, source: "Node") -> None:
+        self.supports -= source in self.sources[: self.supports]
+        self.sources = tuple(each for each in self.sources if each is not source)
+
+
+class Node:
+    __slots__ = ("citers", "facts", "following", "id", "live", "member", "number", "previous")
+
+    def __init__(self, record_id: str) -> None:
+        self.id = record_id
+        self.member = False
+        """One of the circle's own records, and not a source that it borrows from a wider one."""
+        self.live: bool | None = None
+        """None until the record has been read."""
+        self.number: int | None = None
+        """Its place in the text index, while it is there."""
+        self.facts: Facts | None = None
+        self.citers: list[Node] | tuple[()] = ()
+        self.previous: Node | None = None
+        self.following: Node | None = None
+        """Its neighbours among the observations from one source."""
+
+    @property
+    def cited(self) -> bool:
+        """Whether a live belief can be found through it."""
+        if self.live:
+            for citer in self.citers:
+                if citer.live:
+                    return True
+        return False
+
+    def surroundings(self) -> list["Node"]:
+        """Up to two observations on each side of it."""
+        around = []
+        if before := self.previous:
+            around.append(before)
+            if before.previous:
+                around.append(before.previous)
+        if after := self.following:
+            around.append(after)
+            if after.following:
+                around.append(after.following)
+        return around
