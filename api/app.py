@@ -44,7 +44,7 @@ class Service(FastAPI):
 
 @asynccontextmanager
 async def _lifespan(service: Service) -> AsyncIterator[None]:
-    sweeping = asyncio.create_task(service.graph.sweep_forever())
+    chores = asyncio.create_task(service.graph.do_chores())
     yield
-    sweeping.cancel()
+    chores.cancel()
     await service.graph.close()

@@ -141,7 +141,7 @@ class Steps:
     """An errand on a graph."""
 
     def __init__(self, graph: ClaimGraph, caller: Caller, idempotency: Idempotency | None = None) -> None:
-        self.caller, self.outside = caller, graph.outside
+        self.caller, self.outside, self.now = caller, graph.outside, graph.now
         self.finished: Outcome[Any] | None = None
         self._graph, self._idempotency = graph, idempotency
 

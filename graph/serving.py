@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from claimgraph.graph.access import keys
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Action, Question
+from claimgraph.graph.access.organizations import SYSTEM, system
+from claimgraph.graph.chores import CHORES, Chore
 from claimgraph.graph.errors import Unavailable
-from claimgraph.graph.ledger import replies
 from claimgraph.graph.ledger.commands import Command, Outcome
 from claimgraph.graph.ledger.queue import CommandQueue
 from claimgraph.graph.ledger.replies import Idempotency
-from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.service import ClaimGraph, Steps
 from claimgraph.graph.store.patience import Impatient, Patience
 
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 THREADS = 32
 KEY_USE_INTERVAL_SECONDS = 60
-SWEEP_INTERVAL_SECONDS = 600
+CHORE_THREADS = 8
 
 log = logging.getLogger("claimgraph")
 
@@ -35,9 +35,10 @@ class ServedGraph:
         self._readers = ThreadPoolExecutor(THREADS, "read")
         self._writers = ThreadPoolExecutor(THREADS, "write")
         self._errands = ThreadPoolExecutor(THREADS, "errand")
+        self._choring = ThreadPoolExecutor(CHORE_THREADS, "chore")
         self._queue = CommandQueue(graph.ledger, self._writers)
         self._recently_used: set[str] = set()
-        self._chores: set[asyncio.Task[Any]] = set()
+        self._notes: set[asyncio.Task[Any]] = set()
 
     async def in_thread(self, work: Callable[..., T], *args: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._readers, work, *args)
@@ -73,19 +74,13 @@ class ServedGraph:
         finished = steps.finished or Outcome(result, {}, wrote=False)
         return Outcome(result, finished.notes, finished.wrote)
 
-    async def sweep_forever(self) -> None:
-        while True:
-            try:
-                for org_id in await self.in_thread(self.graph.store.organizations):
-                    while await self._chore(org_id, replies.sweep):
-                        pass
-            except Unavailable as error:
-                log.warning("Could not sweep expired replies: %s", error)
-            await asyncio.sleep(SWEEP_INTERVAL_SECONDS)
+    async def do_chores(self, chores: Iterable[Chore] = CHORES) -> None:
+        await asyncio.gather(*map(self._repeat, chores))
 
     async def close(self) -> None:
-        await asyncio.gather(*self._chores)
+        await asyncio.gather(*self._notes)
         self._readers.shutdown(cancel_futures=True)
+        self._choring.shutdown(cancel_futures=True)
         self._errands.shutdown(cancel_futures=True)
         self._writers.shutdown()
         self.graph.store.close()
@@ -97,16 +92,28 @@ class ServedGraph:
             self._recently_used.add(key_id)
             loop.call_later(KEY_USE_INTERVAL_SECONDS, self._recently_used.discard, key_id)
             note = partial(keys.note_use, key_id=key_id, at=self.graph.now())
-            chore = loop.create_task(self._chore(caller.org_id, note))
-            self._chores.add(chore)
-            chore.add_done_callback(self._chores.discard)
+            noting = loop.create_task(
+                _unattended(self._queue.submit(caller.org_id, Command(SYSTEM, note, note)))
+            )
+            self._notes.add(noting)
+            noting.add_done_callback(self._notes.discard)
 
-    async def _chore(self, org_id: str, run: Callable[[Transaction], T]) -> T | None:
-        try:
-            return (await self._queue.submit(org_id, Command("system", run, run))).result
-        except Unavailable as error:
-            log.warning("Could not update the store's bookkeeping: %s", error)
-        except Exception:
-            # Nobody awaits a chore, and one organization's fault must not end the sweeping of the rest.
-            log.exception("The bookkeeping of %s failed", org_id)
-        return None
+    async def _repeat(self, chore: Chore) -> None:
+        loop, busy = asyncio.get_running_loop(), dict[str, asyncio.Task[Any]]()
+        while True:
+            # One organization's slow host must not hold up the others, nor start a second round of its own.
+            for org_id in await _unattended(self.in_thread(self.graph.store.organizations)) or ():
+                if org_id not in busy or busy[org_id].done():
+                    work = loop.run_in_executor(self._choring, self.graph.perform, system(org_id), chore.work)
+                    busy[org_id] = loop.create_task(_unattended(work))
+            await asyncio.sleep(chore.every_seconds)
+
+
+async def _unattended(work: Awaitable[T]) -> T | None:
+    try:
+        return await work
+    except Unavailable as error:
+        log.warning("Background work is put off: %s", error)
+    except Exception:
+        log.exception("Background work failed")
+    return None

@@ -17,6 +17,8 @@ View = Literal["principal", "organization"]
 Audience = tuple[Visibility, str | None]
 R = TypeVar("R", bound=Record)
 
+EVERY_PROJECT = "*"
+"""Not None, which would show a record to the keys that are confined to records with no project."""
 CURRENT = ANYTHING.where(removed_at=[None])
 
 
@@ -71,6 +73,11 @@ class Caller:
         """The field and value that the key's data target holds it to, if it has one."""
         target = self.key.data_target_type
         return {} if target == "organization" else {f"{target}_id": self.key.data_target_id}
+
+    @cached_property
+    def whereabouts(self) -> dict[str, str | None]:
+        """For a record that has no subject or project of its own, to keep it within this key's target."""
+        return {"project_id": EVERY_PROJECT} | self.confinement
 
     @cached_property
     def reach(self) -> Filter:

@@ -19,6 +19,7 @@ class Errand(Protocol):
 
     caller: Caller
     outside: Outside
+    now: Callable[[], str]
 
     def read(self, question: Question[P, T], *args: P.args, **options: P.kwargs) -> T: ...
 

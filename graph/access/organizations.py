@@ -3,14 +3,14 @@
 from claimgraph.graph.access import keys, workspaces
 from claimgraph.graph.access.caller import Caller, roles_of
 from claimgraph.graph.access.keys import IssuedKey, NewKey
-from claimgraph.graph.access.records import ApiKey, FirstOrganization, Organization
+from claimgraph.graph.access.records import ApiKey, FirstOrganization, Organization, PrincipalKind
 from claimgraph.graph.access.scopes import EVERY_SCOPE
 from claimgraph.graph.access.workspaces import NewMembership
 from claimgraph.graph.inputs import Input, Name
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.reader import Reader
 
-FIRST_OWNER = "owner"
+FIRST_OWNER, SYSTEM = "owner", "system"
 
 
 class NewOrganization(Input):
@@ -20,18 +20,28 @@ class NewOrganization(Input):
 def operator(graph: Reader) -> Caller:
     """Whoever holds the store acts as the organization's longest-standing owner, and sees everything."""
     owner = next((membership.principal_id for membership in workspaces.owners(graph)), FIRST_OWNER)
-    key = ApiKey(
+    return Caller(
+        graph.org_id, _unstored_key(owner, "human"), roles_of(graph, owner), "organization", operator=True
+    )
+
+
+def system(org_id: str) -> Caller:
+    """The service itself, doing its chores."""
+    return Caller(org_id, _unstored_key(SYSTEM, "service"), view="organization", operator=True)
+
+
+def _unstored_key(principal_id: str, kind: PrincipalKind) -> ApiKey:
+    return ApiKey(
         id="operator",
         key_hash="",
         label="operator",
-        principal_id=owner,
-        principal_kind="human",
+        principal_id=principal_id,
+        principal_kind=kind,
         scopes=[EVERY_SCOPE],
         max_trust="policy_approved",
         created_at="",
         not_before="",
     )
-    return Caller(graph.org_id, key, roles_of(graph, owner), view="organization", operator=True)
 
 
 def found(tx: Transaction, caller: Caller, new: NewOrganization) -> None:

@@ -23,9 +23,6 @@ from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.protocol import Edge, Event, Walk
 from claimgraph.graph.store.reader import Reader
 
-EVERY_PROJECT = "*"
-"""Not None, which would show a retraction to the keys that are confined to records with no project."""
-
 
 def _one_or_more(longest: int) -> tuple[Any, BeforeValidator]:
     return Field(min_length=1, max_length=longest), BeforeValidator(
@@ -179,7 +176,7 @@ def drafted(
         ceiling=caller.key.max_trust,
         reason=reason,
         created_at=tx.now,
-        **{"project_id": EVERY_PROJECT} | caller.confinement,
+        **caller.whereabouts,
     )
 
 

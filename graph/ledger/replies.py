@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from claimgraph.graph import clock
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record, decode, encode
 
 LIFETIME = timedelta(hours=24)
@@ -71,6 +72,10 @@ def stored_result(reply: Reply, action: Callable[..., Any]) -> Any:
     return (
         decode(reply.label, reply.result) if reply.label else result_shape(action).validate_json(reply.result)
     )
+
+
+def any_expired(graph: Reader, now: str) -> bool:
+    return any(reply.expires_at <= now for reply in graph.find(Reply, limit=1))
 
 
 def sweep(tx: Transaction) -> bool:

@@ -25,7 +25,7 @@ def named_run(tx: Transaction, caller: Caller, run_id: str) -> Run:
         visibility="private",
         label=run_id,
         created_at=tx.now,
-        **caller.confinement,
+        **caller.whereabouts,
     )
     tx.add("run.started", run, visibility="operator")
     return run

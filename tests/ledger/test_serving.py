@@ -6,9 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from claimgraph.graph import serving
 from claimgraph.graph.access import keys
-from claimgraph.graph.ledger import replies
+from claimgraph.graph.chores import Chore
 from claimgraph.graph.serving import ServedGraph
 from tests.client import data, observation, refusal
 from tests.store.notes import Note, add_notes
@@ -103,21 +102,19 @@ def test_writes_that_arrive_together_share_a_commit_though_one_caller_leaves(sha
     assert len(served(shared_store, scenario)) == 1
 
 
-def test_sweeping_goes_on_after_a_failure(empty_store, monkeypatch, caplog):
+def test_a_chore_is_done_again_after_it_fails(empty_store, caplog):
     attempts = []
 
-    def failing(tx):
-        attempts.append(tx)
+    def failing(errand):
+        attempts.append(errand)
         raise RuntimeError("torn reply")
 
     async def scenario(graph):
         graph.graph.operator(create=True)
-        sweeping = asyncio.create_task(graph.sweep_forever())
-        while len(attempts) < 2 and not sweeping.done():
+        sweeping = asyncio.create_task(graph.do_chores([Chore(failing, 0.001)]))
+        while len(attempts) < 3 and not sweeping.done():
             await asyncio.sleep(0.001)
         return sweeping.cancel()
 
-    monkeypatch.setattr(replies, "sweep", failing)
-    monkeypatch.setattr(serving, "SWEEP_INTERVAL_SECONDS", 0.001)
     assert served(empty_store, scenario)
     assert "torn reply" in caplog.text

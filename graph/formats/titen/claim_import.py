@@ -52,7 +52,7 @@ def store_claims(tx: Transaction, admission: Admission, new: Sequence[ClaimEntry
         if claim.topic or len(citations) < len(sources):
             unsettled[claim_id] = event
     if unsettled:
-        propagate(tx, unsettled, next(iter(unsettled.values())))
+        propagate(tx, unsettled, next(iter(unsettled.values())), unsettled)
     return [entries[claim_id] for claim_id in order]
 
 

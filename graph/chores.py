@@ -1,0 +1,27 @@
+"""What a serving process does unasked, for each organization.
+
+Every process does each chore, so one must claim its work in a transaction, and should first see by a read
+whether there is any.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from claimgraph.graph.access.errand import Errand
+from claimgraph.graph.ledger import replies
+
+
+class Chore(NamedTuple):
+    work: Callable[[Errand], object]
+    every_seconds: float
+
+
+def sweep_replies(errand: Errand) -> None:
+    now = errand.now()
+    while errand.read(lambda graph, _: replies.any_expired(graph, now)):
+        errand.write(lambda tx, _: replies.sweep(tx))
+
+
+CHORES = [
+    Chore(sweep_replies, 600),
+]
