@@ -41,6 +41,8 @@ def show_retraction(result: RetractionResult) -> None:
         if result.dry_run
         else f"{done[1]} {observations}."
     )
+    if result.already_retracted:
+        show(f"Already out of force: {counted(result.already_retracted, 'observation')}.")
     if result.still_retracted:
         show(f"Another retraction still covers {counted(result.still_retracted, 'observation')}.")
     if result.unmatched_refs:

@@ -120,6 +120,8 @@ def _show_counts(counts: "ImportCounts", place: str) -> None:
 def _show_report(report: "TableReport", how: str, skipped: Path | None) -> None:
     stored = f"{counted(report.claims, 'claim')} and {counted(report.observations, 'observation')}"
     show(f"Stored {stored}. Disputed: {report.disputed:,}.", how)
+    if report.unsupported:
+        show(f"Unsupported, since their sources are retracted: {counted(report.unsupported, 'claim')}.")
     if report.already_stored:
         attached = counted(report.attached, "new row")
         show(f"Already stored: {counted(report.already_stored, 'claim')}, with {attached} attached.")

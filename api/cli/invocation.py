@@ -1,6 +1,7 @@
 """What every command shares: the options that name a store, and the two ways to answer."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from functools import cached_property, wraps
 from inspect import Parameter, signature
 from pathlib import Path
@@ -101,6 +102,13 @@ def without_limit(query: M) -> M:
     return query.model_copy(update={"limit": 2**30})
 
 
+def _in_terms_of(options: Collection[str], message: str) -> str:
+    """A rule names the field of a request, which here was an option."""
+    if (field := re.match(r'Field "(\w+?)(_id)?"', message)) and field[1] in options:
+        return f"--{field[1].replace('_', '-')}{message[field.end() :]}"
+    return message
+
+
 def command(run: Callable[..., None]) -> Callable[..., None]:
     """Give a command the shared options, as its first argument, and show a refusal as one line."""
 
@@ -110,7 +118,7 @@ def command(run: Callable[..., None]) -> Callable[..., None]:
         try:
             run(invocation, **options)
         except Refusal as refusal:
-            terminal.complain(refusal.message)
+            terminal.complain(_in_terms_of(options, refusal.message))
             raise typer.Exit(1) from None
         finally:
             invocation.close()

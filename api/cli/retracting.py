@@ -25,7 +25,9 @@ def retract(
     from claimgraph.graph.evidence.spellings import near_spellings
 
     if sum(map(bool, (observations, source, undo))) != 1:
-        raise Invalid("Give observations' ids, or --source, or --undo.")
+        raise Invalid(
+            "Give observations' ids, or --source REF, or --undo with an id from `claimgraph retractions`."
+        )
     if subject and not source:
         raise Invalid("--subject narrows a --source, and goes with nothing else.")
     if undo:

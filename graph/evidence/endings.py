@@ -6,16 +6,18 @@ from typing import Annotated, TypeVar
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, audience_of
+from claimgraph.graph.access.levels import highest, lower, outranks
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS
 from claimgraph.graph.evidence.propagation import Change, propagate
-from claimgraph.graph.evidence.records import Belief, BeliefStatus, Claim
+from claimgraph.graph.evidence.records import Belief, BeliefStatus, Claim, Observation
 from claimgraph.graph.inputs import DryRun, ExpectedVersion, Identifier, Input, Prose
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.lifecycle import require_version
 from claimgraph.graph.managed.records import Managed
 from claimgraph.graph.store.protocol import Edge, Walk
+from claimgraph.graph.store.reader import Reader
 
 B = TypeVar("B", bound=Belief)
 
@@ -100,6 +102,17 @@ def replacement_obstacle(claim: Belief, replacement: Belief) -> str | None:
     return None
 
 
+def require_rank_over_belief(graph: Reader, caller: Caller, belief: Belief) -> None:
+    """One that has lost its support ranks as it would with that back, so that no weak key ends it first."""
+    trust = belief.trust
+    if belief.status == "unsupported" and outranks(belief.ceiling, caller.key.max_trust):
+        supports = graph.walk(Walk([belief.id], (SUPPORTS,), "upstream")).nodes.values()
+        trust = lower(
+            belief.ceiling, highest(each.trust for each in supports if isinstance(each, Observation))
+        )
+    caller.require_rank_over(belief, trust)
+
+
 def acted_on(tx: Transaction, claim: B, reason: str | None, **fields: object) -> B:
     if isinstance(claim, Managed):
         fields |= {"updated_by": tx.actor_id, "updated_at": tx.now}
@@ -117,7 +130,7 @@ def end(
     **payload: object,
 ) -> tuple[B, list[Change]]:
     """The belief as it now is, and what that did to others."""
-    caller.require_rank_over(claim, claim.trust)
+    require_rank_over_belief(tx, caller, claim)
     claim.lifecycle.require_move(claim.stage, status)
     fields: dict[str, object] = {"version": claim.version + 1}
     if replacement:

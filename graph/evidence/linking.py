@@ -10,7 +10,7 @@ from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence import sources
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPPORTS, Citation, citations_in, citing, with_sources
-from claimgraph.graph.evidence.endings import acted_on
+from claimgraph.graph.evidence.endings import acted_on, require_rank_over_belief
 from claimgraph.graph.evidence.propagation import Change, reconsider
 from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim
 from claimgraph.graph.evidence.sources import CitedSources
@@ -67,7 +67,6 @@ def withdraw(
 ) -> RevisedClaim:
     """Take away links that were made by mistake. The sources themselves stay in force."""
     claim, present = _open_claim(tx, caller, model, claim_id, withdrawal)
-    caller.require_rank_over(claim, claim.trust)
     named = sources.look_up(tx, withdrawal.sources)
     unlink = []
     for n, cited in enumerate(withdrawal.sources):
@@ -79,6 +78,9 @@ def withdraw(
             )
         caller.require_rank_over(citation.source, citation.source.trust)
         unlink.append(citation.edge)
+    # Taking back one's own evidence does no more than retracting it would.
+    if any(named[edge.source].actor_id != caller.principal_id for edge in unlink):
+        require_rank_over_belief(tx, caller, claim)
     gone = sorted({*(claim.withdrawn_sources or ()), *(edge.source for edge in unlink)})
     changes = relink(
         tx, f"{claim.noun}.sources_withdrawn", claim, withdrawal.reason, unlink=unlink, withdrawn_sources=gone

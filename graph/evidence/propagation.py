@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from graphlib import TopologicalSorter
 from typing import NamedTuple, cast
 
+import orjson
+
 from claimgraph.graph.evidence import rivals
 from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, Citation
 from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim, Evidence
@@ -37,7 +39,7 @@ def propagate(
             "after": {"status": after.status, "trust": after.trust},
             "dispute_reasons": after.dispute_reasons or [],
             "stale": bool(after.stale),
-            "cause_id": nearest.get(after.id, act.resource_id),
+            "cause_id": nearest.get(after.id) or _acted_upon(act, after),
         }
         tx.change(f"{after.noun}.standing_changed", after, payload, cause=act)
     return changes
@@ -162,6 +164,12 @@ class _Region:
     def _source_among(self, ids: set[str], relation: str, belief: Belief) -> str | None:
         edges = (edge for edge in self.edges[belief.id] if edge.type == relation and edge.source in ids)
         return next((e.source for e in edges if not Citation(self._records[e.source], e).dismissed), None)
+
+
+def _acted_upon(act: Event, changed: Belief) -> str:
+    """Where the act was on the belief itself, the cause is a source that it linked, unlinked or dismissed."""
+    sources = orjson.loads(act.payload or "{}").get("source_ids") if act.resource_id == changed.id else None
+    return str(sources[0]) if sources else act.resource_id
 
 
 def _standing_of(belief: Belief) -> Standing:

@@ -71,6 +71,9 @@ class RetractionResult(RetractionView):
     observations: int
     """How many observations it covers, of those that the caller can see."""
     changes: list[StandingChange]
+    already_retracted: int = 0
+    out_of_reach: int = 0
+    """Observations from the source that were left, since the caller cannot write to their workspace."""
     unmatched_refs: list[str] = field(default_factory=list)
     near_spellings: list[Spelling] = field(default_factory=list)
     """Given in a dry run, and whenever a reference matches nothing."""
@@ -89,14 +92,24 @@ def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionRe
     _require_well_formed(new)
     refs = sorted(set(new.source_ref or ()))
     reach = caller.reach.where(source_type=new.source_type, subject_id=new.subject_id)
-    covered = tx.find(Observation, "source_ref", refs, reach) if refs else _named(tx, caller, new)
+    in_sight = caller.sight.where(source_type=new.source_type, subject_id=new.subject_id)
+    seen = tx.find(Observation, "source_ref", refs, in_sight) if refs else _named(tx, caller, new)
+    covered = list(filter(reach.admits, seen))
     for observation in covered:
         caller.require_rank_over(observation, observation.trust)
-    unmatched = sorted(set(refs) - {observation.source_ref for observation in covered})
+    unmatched = sorted(set(refs) - {observation.source_ref for observation in seen})
 
     changes = []
     if (retraction := _already_made(tx, caller, refs, reach, covered)) is None:
-        retraction = drafted(tx, caller, refs, reach, covered, new.reason or "", matched=not unmatched)
+        retraction = drafted(
+            tx,
+            caller,
+            refs,
+            reach,
+            covered,
+            new.reason or "",
+            matched=bool(seen) and not unmatched and seen == covered,
+        )
         cause = tx.emit("retraction.created", retraction, add=[retraction, *blocks_for(retraction, refs)])
         for observation in covered:
             link = [Edge(retraction.id, RETRACTS, observation.id)]
@@ -112,6 +125,8 @@ def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionRe
         view=caller.view,
         observations=len(covered),
         changes=visible_changes(caller, changes),
+        out_of_reach=len(seen) - len(covered),
+        already_retracted=sum(not observation.live for observation in covered),
         unmatched_refs=unmatched,
         near_spellings=near_spellings(tx, caller, refs) if unmatched or (refs and new.dry_run) else [],
     )
@@ -119,7 +134,7 @@ def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionRe
 
 def undo(tx: Transaction, caller: Caller, retraction_id: str, undoing: Undoing) -> RetractionResult:
     tx.dry_run = undoing.dry_run
-    retraction = caller.fetch(tx, Retraction, retraction_id)
+    retraction, refs_shown = _readable(tx, caller, retraction_id)
     if retraction.undone_at:
         raise Conflict(f"This retraction was already undone, at {retraction.undone_at}.")
     # Otherwise an agent could bring back its own discredited observations.
@@ -138,6 +153,7 @@ def undo(tx: Transaction, caller: Caller, retraction_id: str, undoing: Undoing) 
     seen = [observation for observation in restored if caller.sees(observation)]
     return RetractionResult.of(
         undone,
+        source_refs=refs_shown,
         dry_run=undoing.dry_run,
         view=caller.view,
         observations=len(seen),
@@ -147,7 +163,8 @@ def undo(tx: Transaction, caller: Caller, retraction_id: str, undoing: Undoing) 
 
 
 def get_retraction(graph: Reader, caller: Caller, retraction_id: str) -> RetractionView:
-    return RetractionView.of(caller.fetch(graph, Retraction, retraction_id))
+    retraction, refs_shown = _readable(graph, caller, retraction_id)
+    return RetractionView.of(retraction, source_refs=refs_shown)
 
 
 def list_retractions(graph: Reader, caller: Caller, page: Page) -> RetractionList:
@@ -185,6 +202,22 @@ def blocks_for(retraction: Retraction, refs: Iterable[str]) -> list[RetractedSou
         RetractedSource(id=RetractedSource.new_id(), source_ref=ref, retraction_id=retraction.id)
         for ref in sorted(refs)
     ]
+
+
+def _readable(graph: Reader, caller: Caller, retraction_id: str) -> tuple[Retraction, list[str]]:
+    """Whoever sees an observation that it covers can read a retraction, without its other sources' names."""
+    if (retraction := graph.get(Retraction, retraction_id)) is None:
+        raise OutOfReach
+    if caller.sees(retraction):
+        return retraction, retraction.source_refs or []
+    if caller.confinement:
+        raise OutOfReach
+    covered = graph.walk(Walk([retraction.id], (RETRACTS,), "downstream", depth=1)).nodes.values()
+    if not (
+        seen := {each.source_ref for each in covered if isinstance(each, Observation) and caller.sees(each)}
+    ):
+        raise OutOfReach
+    return retraction, [ref for ref in retraction.source_refs or () if ref in seen]
 
 
 def _require_well_formed(new: NewRetraction) -> None:

@@ -96,7 +96,7 @@ def write_skipped(path: Path, rows: Iterable[EvidenceRow]) -> None:
         with path.open("w", encoding="utf-8-sig", newline="") as stream:
             write_csv(stream, header, ((r.number, r.claim, r.evidence, r.relation, r.source) for r in rows))
     except OSError as error:
-        raise Invalid(f"{shown(path.name)} cannot be written: {error.strerror or error}.") from None
+        raise Invalid(f"{path} cannot be written: {error.strerror or error}.") from None
 
 
 @lru_cache(maxsize=64)

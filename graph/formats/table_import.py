@@ -61,6 +61,7 @@ class TableReport:
     observations: int = 0
     claims: int = 0
     disputed: int = 0
+    unsupported: int = 0
     skipped: int = 0
     already_stored: int = 0
     attached: int = 0
@@ -124,6 +125,7 @@ def _store(tx: Transaction, caller: Caller, chunk: list[Rows], placement: Placem
     writer.observe(row for _, rows in (*new, *known) for row in rows)
     claims = materialize(tx, [writer.draft(identity, rows) for identity, rows in new])
     report.claims, report.disputed = len(claims), sum(claim.disputed for claim in claims)
+    report.unsupported = sum(claim.status == "unsupported" for claim in claims)
     for claim, rows in known:
         writer.update(claim, rows, cited[claim.id])
     return report
@@ -133,9 +135,10 @@ class _Writer:
     def __init__(self, tx: Transaction, caller: Caller, placement: Placement) -> None:
         observations.require_assertable(caller, placement.trust, "trust")
         caller.require_place(placement.subject, placement.project, placement.workspace, placement.visibility)
-        for model, named in ((Space, placement.project), (Workspace, placement.workspace)):
+        named_places = ("project", Space, placement.project), ("workspace", Workspace, placement.workspace)
+        for noun, model, named in named_places:
             if named and not tx.get(model, named):
-                raise Invalid(f"This organization has no {model.noun} with the id {named}.")
+                raise Invalid(f"This organization has no {noun} with the id {named}.")
         self._tx, self._placement, self._ceiling = tx, placement, default_ceiling(caller)
         self._observations: dict[tuple[str, str], Observation] = {}
         self._place = {

@@ -36,7 +36,13 @@ def normalize(reference: str) -> str:
     return "/".join(path if first in _FORGES else segments)
 
 
+def _as_stored(reference: str) -> str:
+    """`acme/kiln.git/` is stored as `acme/kiln.git`, which must not be shortened when it comes back."""
+    return reference if normalize(f"{reference}/") == reference else normalize(reference)
+
+
 Reference = Annotated[Identifier, AfterValidator(normalize)]
+StoredReference = Annotated[Identifier, AfterValidator(_as_stored)]
 
 
 class ProjectReference(Input):

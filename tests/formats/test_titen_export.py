@@ -206,3 +206,9 @@ def test_a_supersession_between_pages_drops_no_claim(owner):
     first = next(reading)
     data(supersede(owner, claims[0], by=claims[2]))
     assert ids(each[1] for each in [first, *reading]) == claims
+
+
+def test_projects_whose_references_differ_by_a_final_git_both_move(owner, stranger):
+    for reference in ("acme/kiln.git", "acme/kiln.git/"):
+        data(owner.post("/v1/projects/resolve", reference=reference, create=True), 201)
+    assert imported(stranger, *renamed(exported(owner, "projects"))) == {"project": 2}

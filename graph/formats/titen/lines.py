@@ -25,7 +25,7 @@ from claimgraph.graph.inputs import (
     Prose,
     Whole,
 )
-from claimgraph.graph.spaces.projects import Reference
+from claimgraph.graph.spaces.projects import StoredReference
 from claimgraph.graph.store.records import RECORD_TYPES
 
 FORMAT_VERSION = 4
@@ -137,7 +137,7 @@ class MembershipLine(RecordLine):
 
 
 class ProjectLine(RecordLine):
-    reference: Reference
+    reference: StoredReference
     created_at: Instant
 
 
