@@ -60,17 +60,21 @@ def create(
     link: Sequence[Edge] = (),
     visibility: EventClass = "user-summary",
 ) -> M:
-    inside = (
-        [Edge(record.project_id, CONTAINS, record.id)] if record.project_id not in (None, record.id) else []
-    )
     tx.add(
         kind,
         record,
         {"status": record.status, **(payload or {})},
-        link=[*inside, *link],
+        link=[*containing(record), *link],
         visibility=visibility,
     )
     return record
+
+
+def containing(record: Managed) -> list[Edge]:
+    """The edge from its Space, if it is in one."""
+    return (
+        [Edge(record.project_id, CONTAINS, record.id)] if record.project_id not in (None, record.id) else []
+    )
 
 
 def to_act_on(tx: Transaction, caller: Caller, model: type[M], record_id: str, act: Act | None = None) -> M:

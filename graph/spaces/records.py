@@ -191,7 +191,7 @@ class Capture(Input):
 
 
 class InboxRoute(Input):
-    space_id: str | None
+    space_id: str | None = None
     """Null if no Space fits."""
     session_type: SessionType
     reason: str

@@ -1,6 +1,7 @@
 """Spaces. Whether one is a project or an area is said, and never inferred."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -16,7 +17,16 @@ from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act, edit_of
 from claimgraph.graph.managed.placing import Place, checked
 from claimgraph.graph.managed.reading import ListQuery
-from claimgraph.graph.managed.records import AreaDetails, ProjectDetails, Space, SpaceFields
+from claimgraph.graph.managed.records import (
+    AreaDetails,
+    EvidencePolicy,
+    ProjectDetails,
+    RoutingDefaults,
+    Space,
+    SpaceFields,
+    SpacePolicy,
+)
+from claimgraph.graph.store.reader import Reader
 
 SpaceType = Literal["project", "area"]
 
@@ -33,6 +43,30 @@ class SpaceEdit(edit_of(SpaceFields)):  # type: ignore[misc]
 
 class SpaceQuery(ListQuery):
     type: SpaceType | None = None
+
+
+@dataclass(slots=True)
+class Subtype:
+    type: SpaceType
+    project: ProjectDetails | None
+    area: AreaDetails | None
+
+
+@dataclass(slots=True)
+class Policies:
+    policy: SpacePolicy
+    evidence_policy: EvidencePolicy | None
+    routing: RoutingDefaults
+    draws_on: list[str]
+
+
+def subtype(graph: Reader, caller: Caller, space_id: str) -> Subtype:
+    space = caller.fetch(graph, Space, space_id)
+    return Subtype(space.type, space.project, space.area)
+
+
+def policies(graph: Reader, caller: Caller, space_id: str) -> Policies:
+    return _policies(caller.fetch(graph, Space, space_id))
 
 
 def create(tx: Transaction, caller: Caller, new: NewSpace) -> Space:
@@ -53,8 +87,10 @@ def create(tx: Transaction, caller: Caller, new: NewSpace) -> Space:
 def update(tx: Transaction, caller: Caller, space_id: str, edit: SpaceEdit) -> Space:
     space = changing.to_act_on(tx, caller, Space, space_id, edit)
     fields = changing.edited_fields(space, edit)
+    if edit.area and space.area and not edit.area.reviewed_at:
+        fields["area"] = edit.area.model_copy(update={"reviewed_at": space.area.reviewed_at})
     _require_sound(tx, caller, after := space.but(**fields), set(after.draws_on) - set(space.draws_on))
-    if _safeguards(after) != _safeguards(space):
+    if _policies(after) != _policies(space):
         require_steward(caller, space)
     revised = changing.revise(tx, "space.updated", space, edit.reason, **fields)  # type: ignore[arg-type]
     if space.type in fields:
@@ -75,12 +111,14 @@ def require_steward(caller: Caller, space: Space) -> None:
     manages = any(caller.roles.get(where) in MANAGERS for where in (None, space.workspace_id))
     if not (manages or space.actor_id == caller.principal_id or caller.holds(EVERY_SCOPE)):
         raise Forbidden(
-            "Only the Space's creator, an admin or an owner can change its policies, links or status."
+            "Only the Space's creator, an admin or an owner can change its policies, pack, links or status."
         )
 
 
-def _safeguards(space: Space) -> object:
-    return space.policy, space.draws_on, space.routing, space.area and space.area.evidence_policy
+def _policies(space: Space) -> Policies:
+    return Policies(
+        space.policy, space.area.evidence_policy if space.area else None, space.routing, space.draws_on
+    )
 
 
 def _require_sound(tx: Transaction, caller: Caller, space: Space, new_links: Collection[str]) -> None:

@@ -1,0 +1,62 @@
+"""Citing a message. It yields an observation, on which claims and memories can rest as on any other."""
+
+from pydantic import Field
+
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.levels import Trust, Visibility, lower
+from claimgraph.graph.evidence import observations
+from claimgraph.graph.evidence.citations import YIELDED
+from claimgraph.graph.evidence.records import Observation, ObservationKind, fingerprint
+from claimgraph.graph.evidence.views import ObservationView
+from claimgraph.graph.inputs import Identifier, Input
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed.placing import open_space
+from claimgraph.graph.spaces.records import Message, MessageRole
+from claimgraph.graph.spaces.sessions import no_wider_than
+from claimgraph.graph.store.protocol import Edge
+
+_AS_EVIDENCE: dict[MessageRole, tuple[ObservationKind, Trust]] = {
+    "user": ("user_statement", "asserted"),
+    "tool": ("tool_result", "asserted"),
+    "system": ("system_event", "asserted"),
+    "assistant": ("system_event", "unverified"),
+}
+
+
+class Citing(Input):
+    subject_id: Identifier | None = Field(None, description="By default, the Space's id.")
+    trust: Trust | None = Field(None, description='By default "asserted", or for an assistant "unverified".')
+    visibility: Visibility | None = Field(None, description="At most, and by default, the message's.")
+
+
+def cite(tx: Transaction, caller: Caller, message_id: str, asked: Citing) -> ObservationView:
+    message = caller.fetch(tx, Message, message_id)
+    space = open_space(tx, caller, str(message.project_id))
+    place, subject_id = no_wider_than(message, asked.visibility), asked.subject_id or space.id
+    kind, usual = _AS_EVIDENCE[message.role]
+    trust = asked.trust or lower(usual, caller.key.max_trust)
+    observations.require_assertable(caller, trust, "trust")
+    reader = caller.principal_id if place.visibility == "private" else None
+    draft = Observation(
+        id=Observation.new_id(),
+        actor_id=caller.principal_id,
+        subject_id=subject_id,
+        trust=trust,
+        kind=kind,
+        content=message.text,
+        # The session is the source, so saying a thing twice in it does not make two origins.
+        source_type="session",
+        source_ref=message.session_id,
+        source_id=message.id,
+        occurred_at=message.created_at,
+        ingested_at=tx.now,
+        fingerprint=fingerprint("message", message.id, subject_id, trust, place.visibility, reader),
+        **place._asdict(),
+    )
+    (stored,) = observations.append(tx, [draft])
+    tx.recognized = tx.notes["replayed"] = stored.id != draft.id
+    if stored.id == draft.id:
+        # About the observation, which may be narrower than the message.
+        link = [Edge(message.id, YIELDED, stored.id)]
+        tx.emit("message.cited", stored, {"message_id": message.id}, link=link, visibility="user-detail")
+    return ObservationView.of(stored)

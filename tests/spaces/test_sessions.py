@@ -1,0 +1,189 @@
+import pytest
+
+from tests.client import data, refusal
+
+
+def start(client, space=None, **fields):
+    return data(
+        client.post("/v1/sessions", {"space_id": space or client.space(), "title": "Firing"} | fields)
+    )
+
+
+def say(client, session, text, role="user", **fields):
+    return data(client.post(f"/v1/sessions/{session['id']}/messages", role=role, text=text, **fields))["id"]
+
+
+def texts(client, session, **query):
+    return [
+        each["text"] for each in data(client.get(f"/v1/sessions/{session['id']}/messages", **query))["items"]
+    ]
+
+
+def branch(client, session, **fields):
+    return data(client.post(f"/v1/sessions/{session['id']}/branch", **fields), 201)
+
+
+def reached(client, record_id, way):
+    return {node["id"] for node in data(client.get(f"/v1/nodes/{record_id}/{way}"))["nodes"]} - {record_id}
+
+
+def test_a_session_and_its_branches_keep_the_pack_that_it_began_with(owner):
+    space = owner.space()
+    path, entries = f"/v1/spaces/{space}/context-pack", [{"role": "purpose", "text": "Fire pots."}]
+    data(owner.post(path, entries=entries))
+    session = start(owner, space)
+    data(owner.post(path, entries=[]))
+    packs = [each["context_pack_version"] for each in (session, branch(owner, session), start(owner, space))]
+    assert packs == [1, 1, 2]
+    assert "at most 2" in refusal(
+        owner.post("/v1/sessions", space_id=space, title="T", context_pack_version=3), 400
+    )
+
+
+def test_a_transcript_pages_in_order_and_a_retry_adds_nothing(owner):
+    session = start(owner)
+    for text in "aabcde":
+        say(owner, session, text, key=text)
+    first = data(owner.get(f"/v1/sessions/{session['id']}/messages", limit=2))
+    assert [each["position"] for each in first["items"]] == [1, 2]
+    assert texts(owner, session, cursor=first["cursor"]) == list("cde")
+
+
+def test_a_branch_shares_the_past_and_never_changes_its_parent(owner):
+    parent = start(owner, backend_handles=[{"backend": "local", "handle": "thread-1"}])
+    a, b, c = (say(owner, parent, text) for text in "abc")
+    before = data(owner.get(f"/v1/sessions/{parent['id']}"))
+    child = branch(owner, parent, message_id=b)
+    say(owner, child, "x")
+    assert data(owner.get(f"/v1/sessions/{parent['id']}")) == before
+    assert child["backend_handles"] == []
+    whole, early = branch(owner, child), branch(owner, child, message_id=a)
+    for session, text in (parent, "d"), (child, "y"), (whole, "z"), (early, "q"):
+        say(owner, session, text)
+    assert ["".join(texts(owner, each)) for each in (parent, child, whole, early)] == [
+        "abcd",
+        "abxy",
+        "abxz",
+        "aq",
+    ]
+    assert "transcript" in refusal(owner.post(f"/v1/sessions/{child['id']}/branch", message_id=c), 400)
+
+
+def test_a_closed_session_takes_no_messages_until_it_is_resumed(owner):
+    session = start(owner)
+    path = f"/v1/sessions/{session['id']}"
+    assert data(owner.post(f"{path}/type", type="review"))["type"] == "review"
+    assert data(owner.post(f"{path}/close", key="once")) == data(owner.post(f"{path}/close", key="once"))
+    assert "closed" in refusal(owner.post(f"{path}/messages", role="user", text="Late"), 409)
+    assert owner.post(f"{path}/close").json()["meta"]["allowed"] == ["open", "archived"]
+    data(owner.post(f"{path}/resume"))
+    say(owner, session, "Back")
+    data(owner.post(f"{path}/archive"))
+    assert "It can become closed" in refusal(owner.post(f"{path}/resume"), 409)
+
+
+def test_an_archived_space_takes_nothing_more(owner):
+    session = start(owner)
+    message, path = say(owner, session, "a"), f"/v1/sessions/{session['id']}"
+    data(owner.post(f"/v1/spaces/{session['space_id']}/archive"))
+    refusal(owner.post(f"{path}/messages", role="user", text="b"), 409)
+    refusal(owner.post(f"{path}/branch"), 409)
+    refusal(owner.post(f"/v1/messages/{message}/cite"), 409)
+
+
+def test_a_summary_comes_of_every_message_that_it_covers_and_replaces_the_last(owner):
+    session = start(owner)
+    path = f"/v1/sessions/{session['id']}/summaries"
+    refusal(owner.post(path, text="Nothing yet."), 409)
+    a, b, c = (say(owner, session, text) for text in "abc")
+    first = data(owner.post(path, text="A and b.", through_message_id=b))["id"]
+    assert reached(owner, first, "lineage") == {a, b}
+    refusal(owner.post(path, text="Only a.", through_message_id=a), 400)
+    second = data(owner.post(path, text="All three."))["id"]
+    assert reached(owner, second, "lineage") == {a, b, c, first}
+    assert [each["status"] for each in data(owner.get(path))["items"]] == ["superseded", "active"]
+
+
+def test_a_cited_message_is_in_the_lineage_of_what_rests_on_it(owner):
+    session = start(owner)
+    space, message = session["space_id"], say(owner, session, "It reached cone 8.")
+    path = f"/v1/messages/{message}/cite"
+    cited = data(owner.post(path), 201)
+    assert (cited["subject_id"], cited["kind"], cited["trust"]) == (space, "user_statement", "asserted")
+    claim = owner.claim(cited["observation_id"], subject_id=space, project_id=space)
+    assert reached(owner, message, "impact") == {cited["observation_id"], claim}
+    data(owner.post("/v1/retractions", source_ref=session["id"], reason="Misread."))
+    again = data(owner.colleague().post(path), 200)
+    assert (again["observation_id"], again["retracted"]) == (cited["observation_id"], True)
+    assert owner.standing(claim)[0] == "unsupported"
+
+
+def test_citing_neither_widens_a_message_nor_outranks_the_key(owner):
+    agent = owner.colleague(max_trust="asserted")
+    message = say(agent, start(agent, owner.space(), visibility="private"), "I think so.", "assistant")
+    path = f"/v1/messages/{message}/cite"
+    assert "wider" in refusal(agent.post(path, visibility="organization"), 400)
+    refusal(agent.post(path, trust="verified"), 403)
+    cited = data(agent.post(path))
+    assert (cited["visibility"], cited["trust"]) == ("private", "unverified")
+    assert "sessions:read" in refusal(owner.colleague(["observations:write"]).post(path), 403)
+
+
+def test_an_attachment_must_be_a_record_that_the_sessions_readers_can_see(owner):
+    session = start(owner)
+
+    def attach(kind, ref):
+        attachments = [{"type": kind, "ref": ref}]
+        return owner.post(
+            f"/v1/sessions/{session['id']}/messages", role="user", text="See.", attachments=attachments
+        )
+
+    data(attach("observation", shared := owner.observe()))
+    data(attach("url", "https://example.org/glazes"))
+    refusal(attach("claim", shared), 404)
+    refusal(attach("observation", owner.colleague().observe(visibility="private")), 404)
+    assert "readers" in refusal(attach("observation", owner.observe(visibility="private")), 400)
+    assert "another Space" in refusal(attach("observation", owner.observe(project_id=owner.space())), 400)
+
+
+@pytest.mark.parametrize("foreign", [False, True])
+def test_a_hidden_session_is_absent_by_every_route(owner, stranger, foreign):
+    session = start(owner, visibility="organization" if foreign else "private")
+    message, path = say(owner, session, "Secret"), f"/v1/sessions/{session['id']}"
+    outsider = stranger if foreign else owner.colleague()
+    for read in path, f"{path}/messages", f"{path}/summaries", f"/v1/messages/{message}":
+        refusal(outsider.get(read), 404)
+    for act in f"{path}/close", f"{path}/resume", f"{path}/branch", f"/v1/messages/{message}/cite":
+        refusal(outsider.post(act), 404)
+    refusal(outsider.post(f"{path}/messages", role="user", text="Hello"), 404)
+    refusal(outsider.post(f"{path}/summaries", text="Hello"), 404)
+    assert data(outsider.get("/v1/sessions"))["items"] == []
+    assert session["id"] not in outsider.get("/v1/events").text
+
+
+def test_a_workspaces_reader_can_follow_a_session_and_not_add_to_it(owner):
+    reader = owner.colleague()
+    workspace = owner.workspace("Studio", owner)
+    joining = {"principal_id": reader.principal_id, "principal_kind": "agent", "role": "reader"}
+    data(owner.post("/v1/memberships", workspace_id=workspace, **joining))
+    session = start(owner, owner.space(visibility="team", workspace_id=workspace))
+    message = say(owner, session, "a")
+    assert texts(reader, session) == ["a"]
+    refusal(reader.post(f"/v1/sessions/{session['id']}/messages", role="user", text="b"), 404)
+    refusal(reader.post(f"/v1/sessions/{session['id']}/branch"), 404)
+    refusal(reader.post(f"/v1/messages/{message}/cite"), 404)
+
+
+def test_events_tell_what_happened_and_hold_nothing_that_was_said(owner):
+    session = start(owner, title="SECRET")
+    path = f"/v1/sessions/{session['id']}"
+    data(owner.post(f"/v1/messages/{say(owner, session, 'SECRET')}/cite"))
+    data(owner.post(f"{path}/summaries", text="SECRET"))
+    for act in "close", "resume", "archive":
+        data(owner.post(f"{path}/{act}", reason="SECRET"))
+    events = owner.get("/v1/events")
+    assert "SECRET" not in events.text
+    assert [each["kind"] for each in data(events)["events"]][-8:] == [
+        *("session.created", "message.created", "observation.appended", "message.cited"),
+        *("session.summarized", "session.closed", "session.resumed", "session.archived"),
+    ]
