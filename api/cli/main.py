@@ -15,6 +15,7 @@ from claimgraph.api.cli import (
     recalling,
     retracting,
     serving,
+    syncing,
     tracing,
 )
 from claimgraph.api.cli.invocation import command
@@ -47,6 +48,7 @@ app.command("expire")(command(deciding.expire))
 app.command("retract")(command(retracting.retract))
 app.command("told")(command(recalling.told))
 app.command("retractions")(command(retracting.list_retractions))
+app.command("sync")(command(syncing.sync))
 app.command("cypher")(command(analysis.cypher))
 app.command("backup")(command(backups.backup))
 app.command("restore")(command(backups.restore))

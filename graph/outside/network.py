@@ -37,7 +37,7 @@ class Unreachable(Unavailable):
 def client(outside: Outside, *, seconds: float = 30, largest: int = 20_000_000) -> httpx.Client:
     """Each request has `seconds` in all, and an answer of at most `largest` bytes.
 
-    A request raises `Barred` or `Unreachable`. A redirect is an answer like any other.
+    A request raises `Barred` or `Unreachable`. A redirect is an answer like any other, less its Location.
     """
     return httpx.Client(
         transport=_Guarded(outside, seconds, largest),
@@ -117,7 +117,9 @@ class _Guarded(httpx.BaseTransport):
                 httpcore.ConnectionPool(ssl_context=_tls(), network_backend=dialer) as pool,
                 pool.stream(request.method, target, **sent) as answer,
             ):
-                return httpx.Response(answer.status, headers=answer.headers, content=self._body(url, answer))
+                # httpx prepares a redirect even when it will not follow it, and raises on a malformed one.
+                headers = [header for header in answer.headers if header[0].lower() != b"location"]
+                return httpx.Response(answer.status, headers=headers, content=self._body(url, answer))
         except httpcore.TimeoutException:
             problem = f"did not answer within {self._seconds:g} seconds"
         except httpcore.LocalProtocolError:

@@ -83,6 +83,11 @@ def test_redirects_and_the_environments_proxy_are_not_followed(monkeypatch):
     assert other.requests == []
 
 
+def test_a_malformed_redirect_is_only_an_answer():
+    with stand_in(lambda _: (302, {"location": "http://x:port"}, b"")) as server:
+        assert client(LOOPBACK).get(server.url).status_code == 302
+
+
 def drip():
     for _ in range(1000):
         time.sleep(0.02)

@@ -79,6 +79,8 @@ class SourceBinding(Managed, BindingFields):
     status: Literal["active", "archived"] = "active"
     type: SourceType
     subject_id: str
+    ceiling: Trust
+    """That of the key that made it, in whose principal's name its observations are recorded."""
     authority: Literal["source"] = "source"
     """Where the graph and the source differ, the source is right."""
     direction: Literal["read_only"] = "read_only"

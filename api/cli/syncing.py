@@ -1,0 +1,56 @@
+"""The command that syncs source bindings, for cron."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit
+
+from claimgraph.api.cli import terminal
+from claimgraph.api.cli.invocation import Invocation
+from claimgraph.api.cli.terminal import counted, line, quoted
+from claimgraph.graph.errors import Refusal
+
+if TYPE_CHECKING:
+    from claimgraph.graph.spaces.sources.syncing import SyncResult
+
+
+def sync(
+    cli: Invocation,
+    binding: Annotated[str | None, Argument(metavar="[BINDING_ID]", help="By default, all.")] = None,
+) -> None:
+    """Read bound sources, and report what has gone stale. Exits with 1 unless every sync was complete."""
+    from claimgraph.graph.spaces.sources import syncing
+
+    caller, results = cli.operator(binding), []
+    ids = [binding] if binding else [each.id for each in cli.graph.read(caller, syncing.syncable)]
+    for binding_id in ids:
+        try:
+            results.append(cli.graph.perform(caller, syncing.sync, binding_id))
+        except Refusal as refusal:
+            if binding:
+                raise
+            terminal.complain(f"{binding_id}: {refusal.message}")
+    cli.answer({"syncs": results}, lambda answer: _show(answer["syncs"]))
+    if sum(result.outcome == "complete" for result in results) < len(ids):
+        raise Exit(1)
+
+
+def _show(results: list["SyncResult"]) -> None:
+    if not results:
+        terminal.show("No source was synced.")
+    for result in results:
+        counts = (f"{getattr(result, how):,} {how}" for how in ("added", "changed", "gone", "unchanged"))
+        outcome = result.outcome, "bold green" if result.outcome == "complete" else "bold red"
+        terminal.show(
+            line((result.name, "bold"), f" ({result.binding_id}) ", outcome, f": {', '.join(counts)}"),
+            *(f"  {problem}" for problem in result.problems),
+        )
+        if (stale := result.stale).observations:
+            terminal.show(
+                f"  {'At least ' if stale.truncated else ''}"
+                f"{counted(len(stale.observations), 'stale observation')} to reconcile, "
+                f"reaching {counted(len(stale.manifests), 'context')}",
+                *(
+                    line("  ", ("stale", "bold yellow"), f" {belief.id} {quoted(belief.text)}")
+                    for belief in (*stale.claims, *stale.memories, *stale.knowledge)
+                ),
+            )
