@@ -48,9 +48,10 @@ def test_an_event_is_read_as_the_calendar_gives_it(bound):
     }
 
 
-def test_exporting_again_changes_nothing(bound, file):
+@pytest.mark.parametrize("ending", [b"\n", b"\r"])
+def test_exporting_again_changes_nothing(bound, file, ending):
     again = calendar(FAIR, SERIES.replace("20260101T", "20260202T")).replace(b"\xc3\xa9", b"\xc3\r\n \xa9")
-    file.write_bytes(b"\xef\xbb\xbf" + again.replace(b"\r\n", b"\n"))
+    file.write_bytes(b"\xef\xbb\xbf" + again.replace(b"\r\n", ending))
     assert bound.counts() == ("complete", {})
 
 

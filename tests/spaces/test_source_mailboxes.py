@@ -77,6 +77,16 @@ def test_marking_a_message_as_read_is_no_change(bound, box):
     assert bound.counts() == ("complete", {})
 
 
+def test_an_mbox_is_the_same_with_crlf_and_is_refused_with_bare_carriage_returns(owner, notes):
+    saved = b"".join(b"From zoe Mon Mar  2 10:00:00 2026\n%b\n" % bytes(message(body)) for body in "ab")
+    (notes / "mail").write_bytes(saved)
+    bound = Bound(owner, mailbox={"path": "notes/mail"})
+    assert bound.counts() == ("complete", {"added": 2})
+    for ending, outcome in ((b"\r\n", "complete"), (b"\r", "failed")):
+        (notes / "mail").write_bytes(saved.replace(b"\n", ending))
+        assert bound.counts() == (outcome, {})
+
+
 def test_a_link_in_a_maildir_cannot_lead_out(owner, notes, tmp_path):
     mailbox.Maildir(notes / "mail")
     (tmp_path / "other").write_bytes(bytes(message("Not yours.")))

@@ -102,7 +102,7 @@ def _parsed(data: bytes) -> list[Component]:
         raise Invalid("This is not a whole UTF-8 calendar, from BEGIN:VCALENDAR to END:VCALENDAR.")
     try:
         # Lines are folded by bytes, even inside a character.
-        unfolded = data.replace(b"\r\n", b"\n").replace(b"\n ", b"").replace(b"\n\t", b"")
+        unfolded = re.sub(rb"\n[ \t]", b"", b"\n".join(data.splitlines()))
         unfolded.decode()
         calendars: list[Component] = list(Calendar.from_ical(unfolded, multiple=True))
     except UnicodeError:

@@ -23,7 +23,7 @@ from claimgraph.graph.spaces.sources.records import MailboxSettings
 LARGEST_MESSAGE = 50_000_000
 
 # A sender and a time of day tell a separator from a sentence that its writer failed to escape.
-_SEPARATOR = re.compile(rb"From \S* +\w{3},? .{0,30}\d:\d\d")
+_SEPARATOR = re.compile(rb"From \S* +\w{3},? .{0,30}\d:\d\d[^\r]*\r*$")
 _ESCAPED = re.compile(rb">+From ")
 
 Messages = Iterator[tuple[str, bytes] | Problem]
@@ -89,7 +89,8 @@ def _mbox(visit: Visit, path: Path) -> Messages:
                     yield _message(path, count, message)
                 count, message = count + 1, bytearray()
             elif not count and line.strip():
-                raise Unreadable(path, 'is not an mbox, which begins with "From ", a sender and a date')
+                form = 'whose first line is "From ", a sender and a date, and ends in LF or CRLF'
+                raise Unreadable(path, f"is not an mbox, {form}")
             elif len(message) <= LARGEST_MESSAGE:
                 message += line[1:] if _ESCAPED.match(line) else line
         after = os.fstat(stream.fileno())
