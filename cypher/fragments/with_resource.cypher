@@ -1,6 +1,7 @@
 // Keep the events `e` of the wanted kinds whose records meet the filter, and give the first $limit.
-WITH e WHERE ($kinds IS NULL OR e.kind IN $kinds) AND ($visibilities IS NULL OR e.visibility IN $visibilities)
-OPTIONAL MATCH (n:Record {id: e.resource_id}) USING INDEX n:Record(id)
+WITH e WHERE ($lists.kinds IS NULL OR e.kind IN $lists.kinds)
+  AND ($lists.visibilities IS NULL OR e.visibility IN $lists.visibilities)
+OPTIONAL MATCH (n:Record {id: e.resource_id}) USING INDEX SEEK n:Record(id)
 WHERE n.org_id = $org
 {{as_known}}
 WITH e, n, p WHERE

@@ -1,4 +1,4 @@
 // Create records of one type.
-UNWIND $rows AS row
+UNWIND $lists.rows AS row
 CREATE (n:{{label}}:Record {org_id: $org})
 {{store_fields}}

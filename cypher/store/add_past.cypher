@@ -1,5 +1,5 @@
 // Restore versions that have ended.
-UNWIND $rows AS row
-MATCH (record:Record {id: row.fields.id}) USING INDEX record:Record(id)
+UNWIND $lists.rows AS row
+MATCH (record:Record {id: row.fields.id}) USING INDEX SEEK record:Record(id)
 CREATE (record)-[:HAD_VERSION]->(n:PastVersion {org_id: $org})
 {{store_fields}}

@@ -1,6 +1,6 @@
 // Give records new versions. The ones that they replace become history.
-UNWIND $rows AS row
-MATCH (n:Record {id: row.fields.id}) USING INDEX n:Record(id)
+UNWIND $lists.rows AS row
+MATCH (n:Record {id: row.fields.id}) USING INDEX SEEK n:Record(id)
 WHERE n.org_id = $org
 FOREACH (_ IN CASE WHEN row.ledgered THEN [1] ELSE [] END |
   CREATE (n)-[:HAD_VERSION]->(past:PastVersion)

@@ -1,4 +1,4 @@
 // The events after a sequence, each with its record.
-MATCH (e:LedgerEvent) USING INDEX e:LedgerEvent(org_id, sequence)
+MATCH (e:LedgerEvent) USING INDEX SEEK e:LedgerEvent(org_id, sequence)
 WHERE e.org_id = $org AND $after < e.sequence <= $known_at
 {{with_resource}}

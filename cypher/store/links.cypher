@@ -1,6 +1,6 @@
 // Which relationships of some types lead on from these records? The records themselves are not read.
-UNWIND $ids AS id
-MATCH (near:Record {id: id}) USING INDEX near:Record(id)
+UNWIND $lists.ids AS id
+MATCH (near:Record {id: id}) USING INDEX SEEK near:Record(id)
 WHERE near.org_id = $org
 MATCH (near){{tail}}[r:{{types}}]{{tip}}() WHERE
 {{held}}

@@ -1,3 +1,3 @@
 // Which organization holds this record?
-MATCH (n:Record {id: $id}) USING INDEX n:Record(id)
+MATCH (n:Record {id: $id}) USING INDEX SEEK n:Record(id)
 RETURN n.org_id

@@ -1,4 +1,4 @@
 // Which organizations does the store hold?
-MATCH (head:Ledger) USING INDEX head:Ledger(org_id)
+MATCH (head:Ledger) USING INDEX SEEK head:Ledger(org_id)
 WHERE head.org_id > '' AND head.sequence IS NOT NULL
 RETURN head.org_id ORDER BY head.org_id

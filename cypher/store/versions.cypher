@@ -1,5 +1,5 @@
 // Every version of one record, oldest first.
-MATCH (n:Record {id: $id}) USING INDEX n:Record(id)
+MATCH (n:Record {id: $id}) USING INDEX SEEK n:Record(id)
 WHERE n.org_id = $org
 UNWIND [properties(n)] + [(n)-[:HAD_VERSION]->(past) | properties(past)] AS p
 WITH n, p WHERE p._began <= $known_at

@@ -1,7 +1,7 @@
 // What lies within a number of hops of these records, and by which relationships?
 // DISTINCT lets the planner search breadth first, so it visits each node once and never lists paths.
-UNWIND $frontier AS id
-MATCH (start:Record {id: id}) USING INDEX start:Record(id)
+UNWIND $lists.frontier AS id
+MATCH (start:Record {id: id}) USING INDEX SEEK start:Record(id)
 WHERE start.org_id = $org AND start._born <= $known_at
 CALL (start) {
   MATCH (start){{tail}}[path:{{types}}*0..{{hops_before_last}}]{{tip}}(near)
@@ -24,7 +24,7 @@ WITH n, collect(edge) AS edges
 {{as_known}}
 WITH n, p, edges WHERE p IS NULL OR
 {{admitted}}
-WITH n, p, edges ORDER BY n.id IN $kept DESC, n._born, n.id LIMIT $limit
+WITH n, p, edges ORDER BY n.id IN $lists.kept DESC, n._born, n.id LIMIT $limit
 RETURN collect([labels(n),
 {{packed}}
 , edges])

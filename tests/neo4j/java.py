@@ -32,6 +32,8 @@ CONFIGURATION = {
     "dbms.usage_report.enabled": "false",
     "db.tx_log.preallocate": "false",
     "server.memory.pagecache.size": "256m",
+    # Planning is most of what the tests wait for, and each of them changes the statistics.
+    "dbms.cypher.min_replan_interval": "1h",
     "server.directories.import": "import",
 }
 # Its input closes however pytest ends, even by SIGKILL, which no fixture outlives.

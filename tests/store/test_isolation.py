@@ -9,7 +9,7 @@ from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import Edge, EventSearch, Walk
 from tests.store.notes import Ledgered, Note, add_notes, new_note
 
-COMMITS, WIDTH = 25, 400
+READERS = 3
 
 
 @pytest.fixture
@@ -17,27 +17,30 @@ def org(graph):
     return Ledgered(graph.store, Organization.new_id())
 
 
-def read_during(org, write, check):
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(lambda: [write(n) for n in range(1, COMMITS + 1)])
+def read_during(org, commits, write, check):
+    def read():
         while not writing.done():
             with org.reading() as graph:
                 check(graph)
-        writing.result()
+
+    with ThreadPoolExecutor(1 + READERS) as pool:
+        writing = pool.submit(lambda: [write(n) for n in range(1, commits + 1)])
+        for task in [writing, *(pool.submit(read) for _ in range(READERS))]:
+            task.result()
 
 
 def test_a_reader_finds_all_that_its_head_covers(org):
     def write(n):
         with org.writing() as tx:
-            add_notes(tx, WIDTH, shelf=str(n))
+            add_notes(tx, 1000, shelf=str(n))
 
     def check(graph):
         if sequence := graph.head.sequence:
-            assert graph.count(Note, "shelf", [str(sequence)]) == WIDTH
+            assert graph.count(Note, "shelf", [str(sequence)]) == 1000
             ((last, _),) = graph.events(EventSearch(after=sequence - 1))
             assert chain.event_hash(last) == graph.head.hash
 
-    read_during(org, write, check)
+    read_during(org, 6, write, check)
 
 
 def test_a_reader_never_sees_a_record_or_an_edge_half_replaced(org):
@@ -55,8 +58,28 @@ def test_a_reader_never_sees_a_record_or_an_edge_half_replaced(org):
         found = graph.walk(Walk([originals[0].id], ["SUPPORTS"], "downstream", depth=1))
         assert (list(found.nodes.values()), sorted(found.edges)) == state(graph.head.sequence - 1)
 
-    originals = [new_note() for _ in range(WIDTH)]
+    originals = [new_note() for _ in range(40)]
     with org.writing() as tx:
         notes, edges = state(0)
         tx.emit("note.added", notes[0], add=notes, link=edges)
-    read_during(org, write, check)
+    read_during(org, 150, write, check)
+
+
+def test_a_reader_misses_no_edge_of_a_node_that_is_becoming_a_hub(org):
+    """Past fifty relationships, Neo4j rearranges all that a node has."""
+
+    def write(n):
+        with org.writing() as tx:
+            spokes = [new_note() for _ in range(20)]
+            link = [Edge(hub.id, "SUPPORTS", spoke.id) for hub in hubs[n // 3] for spoke in spokes]
+            tx.emit("note.added", spokes[0], add=spokes, link=link)
+
+    def check(graph):
+        n = graph.head.sequence - 1
+        found = graph.walk(Walk([hub.id for hub in hubs[n // 3]], ["SUPPORTS"], "downstream", depth=1))
+        assert len(found.edges) == 5 * 20 * (n if n < 3 else n % 3 + 1)
+
+    hubs = [[new_note() for _ in range(5)] for _ in range(21)]
+    with org.writing() as tx:
+        tx.emit("note.added", hubs[0][0], add=[hub for group in hubs for hub in group])
+    read_during(org, 60, write, check)

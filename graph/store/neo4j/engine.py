@@ -2,34 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, Neo4jError, ServiceUnavailable, SessionExpired
+from neo4j.exceptions import ServiceUnavailable, SessionExpired
 
 from claimgraph.cypher import statement
-from claimgraph.graph.errors import Invalid, Unavailable
+from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.neo4j import schema
+from claimgraph.graph.store.neo4j.connection import Connection
 from claimgraph.graph.store.neo4j.failures import Outages, translating
 from claimgraph.graph.store.neo4j.isolation import SteadyReads, head_in
 from claimgraph.graph.store.neo4j.session import Neo4jSession
 from claimgraph.graph.store.patience import Impatient, Patience
 
+__all__ = ["Connection", "Neo4jStore"]
+
 T = TypeVar("T")
-
-CONNECT_SECONDS = 2
-
-
-@dataclass(frozen=True)
-class Connection:
-    uri: str
-    user: str
-    password: str | None = field(repr=False)
-    database: str
-    timeout: float
-    """Seconds that one transaction may take."""
-    ca_file: str | None = None
 
 
 class Neo4jStore:
@@ -40,21 +29,16 @@ class Neo4jStore:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._outages = connection, Outages()
-        self._driver = _driver(connection)
+        self._driver = connection.driver()
         try:
             with translating():
                 self._driver.verify_connectivity()
                 schema.prepare(self._run_managed, connection.uri)
         except Unavailable as error:
             self.close()
-            # Only the operator opens a store, so here the cause can be given in full.
-            cause = error.__cause__
-            if cause is None:
+            if error.__cause__ is None:
                 raise
-            said = cause.message if isinstance(cause, Neo4jError) else str(cause).splitlines()[0]
-            if isinstance(cause, AuthError):
-                said += " Set CLAIMGRAPH_NEO4J_USER and CLAIMGRAPH_NEO4J_PASSWORD."
-            raise Unavailable(f"Cannot open Neo4j at {connection.uri}: {said}") from cause
+            raise Unavailable(connection.explain(error.__cause__)) from error.__cause__
 
     @contextmanager
     def read(self, org_id: str, patience: Patience | None = None) -> Iterator[Neo4jSession]:
@@ -114,29 +98,8 @@ class Neo4jStore:
             yield session
 
     def _run_managed(self, text: str, /, **parameters: object) -> list[Any]:
-        # The driver retries these, which settles two processes creating one index at once.
+        # Two processes that create one index at once may deadlock, which the driver retries.
         return self._driver.execute_query(text, parameters, database_=self._connection.database).records
-
-
-def _driver(connection: Connection) -> neo4j.Driver:
-    options: dict[str, Any] = {}
-    uri = connection.uri
-    if connection.ca_file:
-        # The driver takes a certificate authority only with a scheme that does not itself ask for TLS.
-        uri = uri.replace("+s://", "://", 1)
-        options = {"encrypted": True, "trusted_certificates": neo4j.TrustCustomCAs(connection.ca_file)}
-    try:
-        return neo4j.GraphDatabase.driver(
-            uri,
-            auth=None if connection.password is None else (connection.user, connection.password),
-            connection_timeout=CONNECT_SECONDS,
-            connection_acquisition_timeout=CONNECT_SECONDS * 2,
-            notifications_min_severity="OFF",
-            telemetry_disabled=True,
-            **options,
-        )
-    except (ConfigurationError, ValueError, OSError) as error:
-        raise Invalid(f"The Neo4j settings are not valid: {error}") from None
 
 
 def _on_a_live_connection(first_statement: Callable[[], T]) -> T:

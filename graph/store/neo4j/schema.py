@@ -1,12 +1,17 @@
 """Constraints and indexes. They follow from the declared records, and are created when a store is opened."""
 
+import time
 from collections.abc import Callable
 from typing import Any
+
+from neo4j.exceptions import ClientError
 
 from claimgraph.cypher import statement
 from claimgraph.graph.store.neo4j.properties import index_property
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, require_readable
 from claimgraph.graph.store.records import EVERY, RECORD_TYPES
+
+SECONDS_BETWEEN_TRIES = (0.1, 0.5, 2)
 
 
 def definitions() -> dict[str, str]:
@@ -35,6 +40,19 @@ def prepare(run: Callable[..., list[Any]], place: str) -> None:
     require_readable(version, place)
     if missing := {name: text for name, text in definitions().items() if name not in present}:
         for text in missing.values():
-            run(text)
+            _create(run, text)
         run(statement("schema/await_indexes"))
         run(statement("schema/save"), version=SCHEMA_VERSION, indexes=[*present, *missing])
+
+
+def _create(run: Callable[..., list[Any]], definition: str) -> None:
+    """IF NOT EXISTS still fails when another process is creating the same index at that moment."""
+    for pause in SECONDS_BETWEEN_TRIES:
+        try:
+            run(definition)
+            return
+        except ClientError as error:
+            if not error.code.endswith("AlreadyExists"):
+                raise
+            time.sleep(pause)
+    run(definition)

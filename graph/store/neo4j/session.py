@@ -109,13 +109,19 @@ class Neo4jSession:
     def write(self, changes: Changes, head: Head) -> None:
         self.head = head
         for text, parameters in writing.statements(self._org_id, changes, head):
-            self._run(text, {"org": self._org_id, **parameters})
+            self._send(text, parameters)
 
     def _ask(self, text: str, known_at: int | None = None, **parameters: object) -> Any:
         """A statement's one value. Rows are collected on the server, since the driver is slow with many."""
         known_at = self.head.sequence if known_at is None else min(known_at, self.head.sequence)
-        rows = self._run(text, {"org": self._org_id, "known_at": known_at, **parameters})
+        rows = self._send(text, {"known_at": known_at, **parameters})
         return rows[0][0] if rows else None
+
+    def _send(self, text: str, parameters: dict[str, Any]) -> list[Any]:
+        # Neo4j plans a statement again for each mix of its lists' sizes, unless they are inside a map.
+        lists = {name: value for name, value in parameters.items() if isinstance(value, list | None)}
+        others = {name: value for name, value in parameters.items() if name not in lists}
+        return self._run(text, {"org": self._org_id, "lists": lists, **others})
 
     def _records(self, text: str, known_at: int | None, **parameters: object) -> list[Record]:
         return [read_record(*row)[0] for row in self._ask(text, known_at, **parameters)]

@@ -40,7 +40,7 @@ class _Fetched:
     ) -> bool:
         """False, with nothing taken, if several hops reach far more than the walk's limit."""
         walk, upstream = self._walk, self._walk.direction == "upstream"
-        # Of a hub's neighbours, the walk can use only those that it has `kept`, and the oldest `limit` others.
+        # Of a hub's neighbours, the walk can use only those it has `kept`, and the oldest `limit` others.
         most = NO_LIMIT if walk.limit is None else len(kept) + walk.limit * (1 if hops == 1 else SURPLUS)
         rows = self._ask(
             statement("store/walk", hops_before_last=str(hops - 1), **pattern(walk.types, walk.direction)),
