@@ -1,0 +1,217 @@
+"""Memories: their layers, lifecycle and edits, and the standing that they share with claims."""
+
+import pytest
+
+from tests.client import cited, data, refusal
+
+WORDS = "Candle the kiln overnight."
+
+
+@pytest.fixture
+def space(owner):
+    return owner.space()
+
+
+def seen(client, space, **fields):
+    return client.observe(subject_id=space, project_id=space, **fields)
+
+
+def propose(client, space, *supports, **fields):
+    usual = {"space_id": space, "statement": WORDS, "sources": cited(supports=supports) or None}
+    return client.post("/v1/memories", usual | fields)
+
+
+def remembered(client, space, *supports, **fields):
+    memory = data(propose(client, space, *supports, **fields), 201)
+    return data(client.post(f"/v1/memories/{memory['id']}/accept"))["id"]
+
+
+def read(client, memory):
+    return data(client.get(f"/v1/memories/{memory}"))
+
+
+def listed(client, **query):
+    return [each["id"] for each in data(client.get("/v1/memories", **query))["items"]]
+
+
+def move(client, space, memory, to):
+    if to == "superseded":
+        body = {
+            "superseded_by": remembered(client, space),
+            "expected_version": read(client, memory)["version"],
+        }
+        return client.post(f"/v1/memories/{memory}/supersede", body)
+    verb = {"active": "accept", "rejected": "reject", "archived": "archive", "deleted": "delete"}[to]
+    return client.post(f"/v1/memories/{memory}/{verb}")
+
+
+ALLOWED = {
+    "proposed": ["active", "rejected"],
+    "active": ["superseded", "archived", "deleted"],
+    "archived": ["active"],
+    "superseded": ["deleted"],
+    "rejected": [],
+    "deleted": [],
+}
+
+
+@pytest.mark.parametrize("to", list(ALLOWED)[1:])
+@pytest.mark.parametrize("start", ALLOWED)
+def test_a_memory_moves_only_as_its_lifecycle_allows(owner, space, start, to):
+    memory = data(propose(owner, space))["id"]
+    for step in {"proposed": [], "active": [start], "rejected": [start]}.get(start, ["active", start]):
+        data(move(owner, space, memory, step))
+    answer = move(owner, space, memory, to)
+    if to in ALLOWED[start]:
+        assert data(answer)["status"] == to
+    else:
+        refusal(answer, 409)
+        assert answer.json()["meta"]["allowed"] == ALLOWED[start]
+    assert (memory in listed(owner)) == (read(owner, memory)["status"] == "active")
+
+
+def test_a_persons_preference_is_its_own_evidence_and_an_agents_is_not(owner):
+    memory = read(owner, remembered(owner, None, layer="global_preference"))
+    assert (memory["subject_id"], memory["space_id"]) == (owner.principal_id, None)
+    assert (memory["visibility"], memory["kind"], memory["trust"]) == ("private", "preference", "asserted")
+    said = data(owner.get(f"/v1/observations/{memory['stated_in']}"))
+    assert (said["kind"], said["content"], said["visibility"]) == ("user_statement", WORDS, "private")
+    assert "sources" in refusal(propose(owner.colleague(), None, layer="global_preference"), 400)
+
+
+def test_layers_categories_and_words_narrow_a_query(owner, space):
+    about_log = remembered(owner, space, seen(owner, space), layer="source")
+    episode = remembered(
+        owner, space, layer="episodic", occurred_at="2026-03-04", statement="A SHELF cracked."
+    )
+    valued = remembered(owner, space, statement=None, category="cones", value={"bisque": 4, "glaze": None})
+    waiting = data(propose(owner, space))["id"]
+    assert read(owner, valued)["statement"] == 'cones: {"bisque":4,"glaze":null}'
+    assert read(owner, valued)["value"] == {"bisque": 4, "glaze": None}
+    assert listed(owner, space_id=space) == [about_log, episode, valued]
+    assert listed(owner, source_ref="firing-log") == [about_log]
+    assert listed(owner, layer="episodic") == listed(owner, q="cracked shelf") == [episode]
+    assert listed(owner, category="cones") == [valued]
+    assert listed(owner, status="proposed") == [waiting]
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"value": False}, "either"),
+        ({"statement": None}, "either"),
+        ({"statement": None, "value": "x" * 4000}, "4,000"),
+        ({"space_id": None}, "space_id"),
+        ({"layer": "global_preference"}, "space_id"),
+        ({"layer": "source"}, "source_ref"),
+        ({"occurred_at": "2026-01-01"}, "episodic"),
+        ({"valid_to": "2001-01-01"}, "valid_to"),
+        ({"trust": "policy_approved"}, "approval"),
+    ],
+)
+def test_a_proposal_that_cannot_be_is_refused(owner, space, fields, named):
+    assert named in refusal(propose(owner, space, **fields), 400)
+
+
+def test_evidence_narrows_a_memory_and_cannot_come_from_another_space(owner, space):
+    private = seen(owner, space, visibility="private")
+    assert data(propose(owner, space, private))["visibility"] == "private"
+    assert "wider" in refusal(propose(owner, space, private, visibility="organization"), 400)
+    assert "another project" in refusal(propose(owner, space, seen(owner, owner.space())), 400)
+    refusal(propose(owner.colleague(), space, private), 404)
+
+
+def test_a_memory_falls_and_returns_with_its_evidence(owner, space):
+    observation = seen(owner, space)
+    claim = owner.claim(observation, subject_id=space, project_id=space)
+    memory, waiting = remembered(owner, space, claim), data(propose(owner, space, claim))["id"]
+    fates = {
+        each["id"]: each["fate"] for each in data(owner.get("/v1/impact", source_ref="firing-log"))["claims"]
+    }
+    assert fates[memory] == "falls"
+    assert memory in [node["id"] for node in data(owner.get(f"/v1/nodes/{observation}/impact"))["nodes"]]
+
+    retraction = data(owner.post("/v1/retractions", source_ref="firing-log", reason="Miswired."))
+    assert {each["id"]: each["after"]["status"] for each in retraction["changes"]}[memory] == "unsupported"
+    assert data(owner.get(f"/v1/memories/{memory}/explain"))["status"]["path"] == [memory, claim, observation]
+    assert "not live until" in data(owner.get(f"/v1/memories/{waiting}/explain"))["status"]["text"]
+    assert listed(owner) == []
+    data(owner.post(f"/v1/retractions/{retraction['retraction_id']}/undo"))
+    assert listed(owner) == [memory]
+
+
+def test_a_dispute_over_a_memory_is_listed_and_resolved(owner, space):
+    memory = remembered(owner, space)
+    path, against = f"/v1/memories/{memory}", seen(owner, space)
+    assert data(owner.post(f"{path}/sources", sources=cited(contradicts=[against])))["status"] == "disputed"
+    assert [each["claim_id"] for each in data(owner.get("/v1/disputes"))["disputes"]] == [memory]
+    edited = data(owner.patch(path, expected_version=2, sources=cited(supports=[seen(owner, space)])))
+    assert edited["status"] == "disputed"
+    upheld = owner.post(
+        f"{path}/resolve", expected_version=3, outcome="uphold", dismiss=[against], reason="Old."
+    )
+    assert data(upheld)["status"] == "active"
+    data(owner.post(f"{path}/sources", sources=cited(contradicts=[seen(owner, space)])))
+    assert (
+        data(owner.post(f"{path}/resolve", expected_version=4, outcome="reject", reason="No."))["status"]
+        == "deleted"
+    )
+    refusal(owner.post(f"/v1/claims/{memory}/sources", sources=cited(supports=[against])), 404)
+
+
+def test_an_edit_is_a_new_version_that_rests_on_the_new_words(owner, space):
+    path = f"/v1/memories/{remembered(owner, space)}"
+    assert "sources" in refusal(owner.colleague().patch(path, expected_version=2, statement="Never."), 400)
+    edited = data(owner.patch(path, expected_version=2, value=[1, "two"], reason="Hours."))
+    assert (edited["version"], edited["status"], edited["statement"]) == (3, "active", 'general: [1,"two"]')
+    behind = data(owner.get(f"/v1/nodes/{edited['id']}/lineage"))["nodes"]
+    assert [node["text"] for node in behind] == [edited["statement"]] * 2
+    assert [each["statement"] for each in data(owner.get(f"{path}/history"))["items"]][:2] == [WORDS] * 2
+    refusal(owner.patch(path, expected_version=2, statement="Late."), 409)
+
+
+def test_a_key_cannot_accept_rewrite_or_remove_a_memory_above_its_ceiling(owner, space):
+    agent, checked = owner.colleague(max_trust="asserted"), seen(owner, space, trust="verified")
+    assert data(propose(agent, space, checked))["trust"] == "asserted"
+    path = f"/v1/memories/{data(propose(owner, space, checked))['id']}"
+    refusal(agent.post(f"{path}/accept"), 403)
+    data(owner.post(f"{path}/accept"))
+    refusal(agent.patch(path, expected_version=2, statement="Skip it."), 403)
+    refusal(agent.post(f"{path}/archive"), 403)
+
+    retraction = data(owner.post("/v1/retractions", observation_ids=[checked], reason="In doubt."))
+    data(agent.patch(path, expected_version=2, statement="Skip it."))
+    data(owner.post(f"/v1/retractions/{retraction['retraction_id']}/undo"))
+    assert data(owner.get(path))["trust"] == "asserted"
+
+
+def test_hidden_and_foreign_memories_are_not_found(owner, stranger, space):
+    path = f"/v1/memories/{remembered(owner, space, visibility='private')}"
+    for outsider in (owner.colleague(), stranger):
+        assert listed(outsider) == []
+        for suffix in ("", "/history", "/explain", "/retrievals"):
+            refusal(outsider.get(path + suffix), 404)
+        for verb in ("accept", "reject", "archive", "delete"):
+            refusal(outsider.post(f"{path}/{verb}"), 404)
+        refusal(outsider.patch(path, expected_version=2, category="mine"), 404)
+    refusal(propose(owner.colleague(scopes=["memory:read"]), space), 403)
+
+
+def test_a_retry_gives_the_first_answer_and_events_hold_no_text(owner, space):
+    first, second = (
+        owner.post("/v1/memories", space_id=space, statement=WORDS, category="drying", key="a")
+        for _ in range(2)
+    )
+    assert data(first, 201) == data(second, 200)
+    memory = data(first)["id"]
+    first, second = (
+        owner.post(f"/v1/memories/{memory}/accept", reason="Candle it.", key="b") for _ in range(2)
+    )
+    assert data(first) == data(second)
+    data(move(owner, space, memory, "superseded"))
+    data(move(owner, space, memory, "deleted"))
+    events = owner.get("/v1/events")
+    kinds = [each["kind"] for each in data(events)["events"] if each["resource_id"] == memory]
+    assert kinds == ["memory.proposed", "memory.accepted", "memory.superseded", "memory.deleted"]
+    assert "Candle" not in events.text
+    assert "drying" not in events.text
