@@ -7,6 +7,7 @@ from claimgraph.graph.context.feedback import FeedbackReceipt, NewFeedback, give
 from claimgraph.graph.context.manifests import ClaimNamed, Selection, StoredPack
 from claimgraph.graph.context.packs import Pack
 from claimgraph.graph.context.told import Tellings, ToldQuery, told
+from claimgraph.graph.spaces import context
 
 router = Router("context")
 
@@ -16,14 +17,14 @@ READ = "context:read or context:compile"
 @router.post("/context/compile", "context:compile", lenient=True)
 async def compile_(body: ContextRequest, call: Call) -> Envelope[Pack]:
     """The claims that best serve a task, within a budget of tokens. What was given is put on the record."""
-    choice = await call.read(compiler.choose, call.index, body)
+    choice = await call.read(context.choose, call.index, body)
     return await call.write(compiler.record, choice.data)
 
 
 @router.post("/context/preview", "context:compile")
 async def preview(body: ContextRequest, call: Call) -> Envelope[Preview]:
     """Compile without storing anything, and list what was left out."""
-    return await call.read(compiler.preview, call.index, body)
+    return await call.read(context.preview, call.index, body)
 
 
 @router.get("/context", READ)

@@ -1,28 +1,29 @@
 """Compiles a context in two steps, so that searching never holds the write lock: choose, then record."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, NamedTuple, cast
 
 from pydantic import Field
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.context import matching, meaning, ranking
+from claimgraph.graph.context.background import Setting, fitted, passages
+from claimgraph.graph.context.candidates import search
+from claimgraph.graph.context.gates import Gates
 from claimgraph.graph.context.index import SearchIndex
-from claimgraph.graph.context.nodes import Facts, Node
-from claimgraph.graph.context.packing import pack
+from claimgraph.graph.context.packing import RESERVED_TOKENS, pack
 from claimgraph.graph.context.packs import Item, Pack, hash_of, item_of, pack_of
 from claimgraph.graph.context.ranking import Candidate, plain
 from claimgraph.graph.context.records import Components, Given, Manifest, Omission, Policy
-from claimgraph.graph.context.shard import Scope, Shard
+from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.context.words import query_terms
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPLIED_TO, with_sources
-from claimgraph.graph.evidence.records import Claim
+from claimgraph.graph.evidence.records import Belief
 from claimgraph.graph.inputs import Identifier, Input, Instant, NotNull, Prose, Whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.placing import named_space
+from claimgraph.graph.managed.records import Space
 from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.reader import Reader
@@ -33,7 +34,9 @@ Count = Annotated[int, Field(ge=1, le=1000), Whole]
 
 
 class ContextRequest(Input):
-    subject_id: Identifier
+    subject_id: Identifier | None = Field(None, description="Required, unless a Space or session is named.")
+    space_id: Identifier | None = None
+    session_id: Identifier | None = None
     task: Prose
     max_tokens: Annotated[int, Field(ge=128, le=32_000), Whole]
     project_id: Identifier | None = Field(None, description="Omitted, only claims in no project are chosen.")
@@ -58,34 +61,28 @@ class Preview:
     omitted: dict[Omission, list[str]]
 
 
-def choose(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest) -> Choice:
-    policy = _policy(graph, caller, request)
-    terms, at, most = query_terms(request.task), policy.as_of, policy.max_candidates
-    vector = embedding = "enabled" if index.model else "disabled"
-
-    def eligible(node: Node) -> bool:
-        facts = cast("Facts", node.facts)
-        return bool(node.live) and facts.valid_from <= at and (facts.valid_to is None or at < facts.valid_to)
-
-    scope = Scope(request.subject_id, None if request.cross_project else (request.project_id,))
+def choose(
+    graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest, setting: Setting | None
+) -> Choice:
+    policy, terms = _policy(graph, caller, request, setting), query_terms(request.task)
+    if setting:
+        space: Space | None = setting.space
+        scope = Scope(None, setting.space_ids)
+    else:
+        space = named_space(graph, caller, request.project_id) if request.project_id else None
+        scope = Scope(request.subject_id, None if request.cross_project else (request.project_id,))
     with index.open(graph, caller, scope) as shards:
-        weights = matching.weigh(shards, terms.wanted)
-        matches = matching.matches_by_words(shards, weights, most, eligible, graph.patience)
-        full_match = weights.full_match
-        if index.model and terms.wanted:
-            fused = meaning.matches_by_meaning_too(
-                index.model, shards, request.task, weights, matches, most, eligible
-            )
-            vector = "building" if fused is None else "used"
-            if fused is not None:
-                matches, full_match = fused, meaning.FULL_MATCH
-                policy = policy.model_copy(update={"semantic": True})
-        matches = matching.best_of(matches, most)
-        taken, omitted = pack(ranking.rank(matches, full_match, at), policy, _cost)
-        unconsolidated = _unconsolidated(shards)
+        found = search(graph, caller, index, shards, request.task, terms.wanted, policy, Gates(graph, space))
+        always = {record.id: record for record in setting.background} if setting else {}
+        pinned, too_long, spent = fitted(always.values(), policy.max_tokens - RESERVED_TOKENS)
+        taken, omitted = pack(found.ranking, policy, _cost, spent)
+    if too_long:
+        omitted["budget"] = too_long + omitted.get("budget", [])
+    if found.kept_out:
+        omitted["policy"] = found.kept_out
 
     nodes, _, edges = with_sources(graph, [candidate.id for candidate in taken], caller.sight)
-    claims = cast("dict[str, Claim]", nodes)
+    claims = cast("dict[str, Belief]", nodes)
     sources: dict[str, set[str]] = {candidate.id: set() for candidate in taken}
     for edge in edges:
         sources[edge.target].add(edge.source)
@@ -95,32 +92,37 @@ def choose(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRe
         id=Manifest.new_id(),
         actor_id=caller.principal_id,
         visibility="private",
-        subject_id=request.subject_id,
-        project_id=caller.confinement.get("project_id", request.project_id),
+        subject_id=setting.space.id if setting else request.subject_id,
+        project_id=space.id if space else caller.confinement.get("project_id"),
         task=request.task,
         run_id=request.run_id,
-        policy=policy,
+        session_id=setting.session_id if setting else None,
+        policy=policy.model_copy(update={"semantic": True}) if found.vector == "used" else policy,
         sequence=graph.head.sequence,
+        background=pinned,
         items=given,
         omitted=omitted,
-        used_tokens=sum(item.tokens for item in items),
-        unconsolidated_observations=unconsolidated,
-        hash=hash_of(items),
-        created_at=at,
+        used_tokens=spent + sum(item.tokens for item in items),
+        unconsolidated_observations=found.unconsolidated,
+        hash=hash_of([*passages(pinned, always), *items]),
+        created_at=policy.as_of,
     )
+    embedding = "enabled" if index.model else "disabled"
     notes = {
-        "candidates": len(matches),
-        "query_terms_used": len(terms.wanted) - weights.dropped,
-        "dropped_query_terms": terms.dropped + weights.dropped,
-        "degraded": _degraded(request, vector, embedding, has_terms=bool(terms.wanted)),
+        "candidates": len(found.ranking),
+        "query_terms_used": len(terms.wanted) - found.terms_dropped,
+        "dropped_query_terms": terms.dropped + found.terms_dropped,
+        "degraded": _degraded(request, found.vector, embedding, has_terms=bool(terms.wanted)),
     }
-    return Choice(manifest, pack_of(manifest, claims), notes)
+    return Choice(manifest, pack_of(manifest, nodes | always), notes)
 
 
 def record(tx: Transaction, caller: Caller, choice: Choice) -> Pack:
     """Store what was chosen, so that "who was told this?" is a walk."""
     manifest = choice.manifest.model_copy(update={"created_at": tx.now})
-    links = [Edge(given.id, RETRIEVED_INTO, manifest.id) for given in manifest.items]
+    links = [Edge(given, RETRIEVED_INTO, manifest.id) for given in manifest.given_ids]
+    if manifest.session_id:
+        links.append(Edge(manifest.id, SUPPLIED_TO, manifest.session_id))
     if manifest.run_id:
         links.append(Edge(manifest.id, SUPPLIED_TO, named_run(tx, caller, manifest.run_id).id))
     tx.add("context.compiled", manifest, {"items": len(manifest.items)}, link=links, visibility="operator")
@@ -128,27 +130,18 @@ def record(tx: Transaction, caller: Caller, choice: Choice) -> Pack:
     return choice.pack
 
 
-def preview(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest) -> Preview:
-    manifest, chosen, _ = choose(graph, caller, index, request)
-    return Preview(replace(chosen, context_id=None, context_token=None), manifest.omitted)
-
-
-def _policy(graph: Reader, caller: Caller, request: ContextRequest) -> Policy:
+def _policy(graph: Reader, caller: Caller, request: ContextRequest, setting: Setting | None) -> Policy:
     if request.cross_project:
         if request.project_id:
             raise Invalid.field("cross_project", 'cannot be true together with "project_id"')
         caller.require_scope("context:compile:all")
-    # A compile stores its manifest, so it is a write, and must lie within the key's data target.
-    project_id = caller.confinement.get("project_id") if request.cross_project else request.project_id
-    caller.require_place(request.subject_id, project_id, None)
-    if request.project_id:
-        named_space(graph, caller, request.project_id)
+    if setting is None:
+        # A compile stores its manifest, so it is a write, and must lie within the key's data target.
+        project_id = caller.confinement.get("project_id") if request.cross_project else request.project_id
+        caller.require_place(request.subject_id, project_id, None)
+    within = "project" if setting or request.project_id else "unscoped"
     return Policy(
-        project_mode="cross_project"
-        if request.cross_project
-        else "project"
-        if request.project_id
-        else "unscoped",
+        project_mode="cross_project" if request.cross_project else within,
         # A claim is true from the ledger's time, which may be a little ahead of this machine's clock.
         as_of=request.at or max(clock.now(), graph.head.at),
         max_tokens=request.max_tokens,
@@ -156,6 +149,7 @@ def _policy(graph: Reader, caller: Caller, request: ContextRequest) -> Policy:
         max_per_kind=request.max_per_kind,
         top_k=request.top_k,
         semantic=False,
+        space_ids=list(setting.space_ids) if setting else None,
     )
 
 
@@ -188,17 +182,6 @@ def _cost(candidate: Candidate) -> int:
         plain(candidate.score),
         _components(candidate),
     ).tokens
-
-
-def _unconsolidated(shards: Sequence[Shard]) -> int:
-    """Observations in sight that no claim in sight cites."""
-    total = 0
-    for n, shard in enumerate(shards):
-        cited_elsewhere = set[str]().union(
-            *(shard.uncited & narrower.borrowed for narrower in shards[n + 1 :])
-        )
-        total += len(shard.uncited) - len(cited_elsewhere)
-    return total
 
 
 def _degraded(request: ContextRequest, vector: str, embedding: str, *, has_terms: bool) -> dict[str, object]:

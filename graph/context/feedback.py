@@ -6,7 +6,7 @@ from typing import Annotated
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context.records import Feedback, Manifest, Outcome, Usefulness
 from claimgraph.graph.errors import OutOfReach
-from claimgraph.graph.evidence.records import About, Claim, fingerprint
+from claimgraph.graph.evidence.records import About, Belief, fingerprint
 from claimgraph.graph.inputs import Identifier, Input, text
 from claimgraph.graph.ledger.transaction import Transaction
 
@@ -31,7 +31,7 @@ class FeedbackReceipt:
 
 def give_feedback(tx: Transaction, caller: Caller, context_id: str, new: NewFeedback) -> FeedbackReceipt:
     manifest = caller.fetch(tx, Manifest, context_id)
-    claims = tx.get_many(Claim, [given.id for given in manifest.items])
+    claims = tx.get_many(Belief, [given.id for given in manifest.items])
     still_visible = len(claims) == len(manifest.items) and all(map(caller.sees, claims.values()))
     if (
         manifest.actor_id != caller.principal_id
@@ -65,7 +65,7 @@ def give_feedback(tx: Transaction, caller: Caller, context_id: str, new: NewFeed
     return FeedbackReceipt(feedback.id, context_id, new.claim_id, new.outcome, tx.now)
 
 
-def _tally(tx: Transaction, claim: Claim, outcome: Outcome) -> None:
+def _tally(tx: Transaction, claim: Belief, outcome: Outcome) -> None:
     stored = tx.get(Usefulness, total_id := Usefulness.id_for(claim.id))
     place = claim.model_dump(include=set(About.model_fields) - {"id"})
     total = stored or Usefulness(id=total_id, claim_id=claim.id, **place)

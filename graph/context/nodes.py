@@ -2,10 +2,7 @@
 
 from sys import intern
 
-from claimgraph.graph.evidence.records import Claim
-
-BELIEFS = (Claim,)
-"""The types of record that a context can hold. `Facts` says what each must have."""
+from claimgraph.graph.evidence.records import Belief
 
 
 class Facts:
@@ -13,15 +10,17 @@ class Facts:
 
     __slots__ = (
         *("confidence", "created_at", "disputed", "kind", "observer_id", "sources", "statement"),
-        *("supports", "trust", "valid_from", "valid_to"),
+        *("project_id", "sensitivity", "supports", "trust", "valid_from", "valid_to"),
     )
 
-    def __init__(self, belief: Claim, sources: tuple["Node", ...], supports: int) -> None:
+    def __init__(self, belief: Belief, sources: tuple["Node", ...], supports: int) -> None:
         """The first `supports` of the sources support it."""
         self.kind, self.statement, self.confidence = belief.kind, belief.statement, belief.confidence
         self.trust, self.disputed, self.observer_id = belief.trust, belief.disputed, belief.observer_id
         self.created_at, self.valid_from = intern(belief.created_at), intern(belief.valid_from)
         self.valid_to, self.sources, self.supports = belief.valid_to, sources, supports
+        self.project_id = belief.project_id and intern(belief.project_id)
+        self.sensitivity = belief.__dict__.get("sensitivity", "normal")
 
     def forget(self, source: "Node") -> None:
         self.supports -= source in self.sources[: self.supports]

@@ -18,10 +18,12 @@ class Packed(NamedTuple):
     omitted: dict[Omission, list[str]]
 
 
-def pack(ranking: Sequence[Candidate], policy: Policy, cost: Callable[[Candidate], int]) -> Packed:
+def pack(
+    ranking: Sequence[Candidate], policy: Policy, cost: Callable[[Candidate], int], spent: int
+) -> Packed:
     considered = ranking[: policy.top_k]
     distinct, duplicates = _without_duplicates(considered)
-    room = policy.max_tokens - RESERVED_TOKENS
+    room = policy.max_tokens - RESERVED_TOKENS - spent
     taken, left = _fill(distinct, room, policy.max_per_kind, cost)
     if left["budget"]:
         # Room is short, so each kind gets one place before any gets a second.

@@ -8,13 +8,14 @@ from typing import Literal
 import orjson
 
 from claimgraph.graph.access.levels import Trust
+from claimgraph.graph.context.background import Passage, passages, tokens_in
 from claimgraph.graph.context.ranking import plain
 from claimgraph.graph.context.records import Given, Manifest, Number, Omission
-from claimgraph.graph.evidence.records import Claim, ClaimKind, DisputeReason, Status
+from claimgraph.graph.evidence.records import Belief, BeliefStatus, ClaimKind, DisputeReason
 from claimgraph.graph.evidence.views import INSTRUCTIONS
+from claimgraph.graph.store.records import Record
 
 POLICY = "p0-org-subject-visibility-temporal-project-v2"
-BYTES_PER_TOKEN = 3
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ class Item:
     kind: ClaimKind
     confidence: Number
     trust: Trust
-    status: Status
+    status: BeliefStatus
     observer_id: str | None
     valid_from: str
     valid_to: str | None
@@ -35,7 +36,7 @@ class Item:
 
     @property
     def tokens(self) -> int:
-        return -(-len(orjson.dumps(self)) // BYTES_PER_TOKEN)
+        return tokens_in(self)
 
 
 @dataclass(slots=True)
@@ -53,6 +54,8 @@ class PackScope:
     project_mode: Literal["unscoped", "project", "cross_project"]
     as_of: str
     broad_access_reason: str | None
+    space_ids: list[str] | None
+    session_id: str | None
 
 
 @dataclass(slots=True)
@@ -61,7 +64,7 @@ class Budget:
     used_tokens: int
     selected_items: int
     omitted_items: int
-    """Cut by `top_k`, by the cap on each kind, or for lack of room."""
+    """Cut by `top_k`, by a Space's policy, by the cap on each kind, or for lack of room."""
     omitted_by_kind_cap: int
     deduplicated_items: int
     budget_exhausted: bool
@@ -77,15 +80,18 @@ class Pack:
     run_id: str | None
     scope: PackScope
     policy_snapshot: str
+    background: list[Passage]
     items: list[Item]
     conflicts: list[Conflict]
+    stale: list[str]
+    """The items that rest on a source that has changed or gone."""
     budget: Budget
     hash: str | None
-    """SHA-256 of the items as they were given, as compact JSON."""
+    """SHA-256 of the background and then the items, as one array of compact JSON."""
     instructions: str = INSTRUCTIONS
 
 
-def item_of(claim: Claim, given: Given) -> Item:
+def item_of(claim: Belief, given: Given) -> Item:
     return Item(
         True,
         claim.id,
@@ -103,13 +109,13 @@ def item_of(claim: Claim, given: Given) -> Item:
     )
 
 
-def hash_of(items: Sequence[Item]) -> str:
+def hash_of(items: Sequence[Passage | Item]) -> str:
     return sha256(orjson.dumps(items)).hexdigest()
 
 
-def pack_of(manifest: Manifest, claims: Mapping[str, Claim]) -> Pack:
-    """`claims` are as they stood when it was compiled. Any that are missing are left out."""
-    shown = [(claims[given.id], given) for given in manifest.items if given.id in claims]
+def pack_of(manifest: Manifest, records: Mapping[str, Record]) -> Pack:
+    """`records` are as they stood when it was compiled. Any that are missing are left out."""
+    shown = [(claim, given) for given in manifest.items if isinstance(claim := records.get(given.id), Belief)]
     policy = manifest.policy
     broad = "credential_scope:context:compile:all" if policy.project_mode == "cross_project" else None
 
@@ -121,19 +127,29 @@ def pack_of(manifest: Manifest, claims: Mapping[str, Claim]) -> Pack:
         manifest.id,
         manifest.task,
         manifest.run_id,
-        PackScope(manifest.subject_id, manifest.project_id, policy.project_mode, policy.as_of, broad),
+        PackScope(
+            manifest.subject_id,
+            manifest.project_id,
+            policy.project_mode,
+            policy.as_of,
+            broad,
+            policy.space_ids,
+            manifest.session_id,
+        ),
         f"{POLICY}:{policy.project_mode}",
+        passages(manifest.background, records),
         [item_of(claim, given) for claim, given in shown],
         [
             Conflict(claim.id, claim.dispute_reasons[0], claim.dispute_reasons, given.evidence_ids)
             for claim, given in shown
             if claim.dispute_reasons
         ],
+        [claim.id for claim, _ in shown if claim.stale],
         Budget(
             policy.max_tokens,
             manifest.used_tokens,
             len(manifest.items),
-            left_out("top_k", "kind_cap", "budget"),
+            left_out("top_k", "policy", "kind_cap", "budget"),
             left_out("kind_cap"),
             left_out("duplicate"),
             bool(left_out("budget")),

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.evidence.records import About
 
-Omission = Literal["top_k", "duplicate", "kind_cap", "budget"]
+Omission = Literal["top_k", "duplicate", "kind_cap", "budget", "policy"]
 Outcome = Literal["used", "useful", "irrelevant", "incorrect", "harmful"]
 Number = int | float
 
@@ -30,6 +30,12 @@ class Given(BaseModel, frozen=True, defer_build=True):
     evidence_ids: list[str]
 
 
+class Pinned(BaseModel, frozen=True, defer_build=True):
+    id: str
+    version: int
+    part: int
+
+
 class Policy(BaseModel, frozen=True, defer_build=True):
     project_mode: Literal["unscoped", "project", "cross_project"]
     as_of: str
@@ -38,6 +44,8 @@ class Policy(BaseModel, frozen=True, defer_build=True):
     max_per_kind: int
     top_k: int | None = None
     semantic: bool
+    space_ids: list[str] | None = None
+    """For a Space or a session: the Spaces that it drew on, whatever the subject."""
 
 
 class Manifest(Owned):
@@ -51,9 +59,11 @@ class Manifest(Owned):
     task: str
     run_id: str | None = None
     """As the caller named it."""
+    session_id: str | None = None
     policy: Policy
     sequence: int
     """Where the ledger stood when it was compiled. Its claims are read as they were then."""
+    background: list[Pinned] = []
     items: list[Given]
     omitted: dict[Omission, list[str]]
     used_tokens: int
@@ -64,6 +74,10 @@ class Manifest(Owned):
     @property
     def summary(self) -> str:
         return self.task
+
+    @property
+    def given_ids(self) -> list[str]:
+        return list(dict.fromkeys([each.id for each in self.background] + [each.id for each in self.items]))
 
 
 class Feedback(Owned):
@@ -85,7 +99,7 @@ class Usefulness(About):
 
     prefix = "utility"
     noun = "utility"
-    indexed = ("subject_id", "shelf")
+    indexed = ("subject_id", "shelf", "project_id")
 
     claim_id: str
     entries: int = 0

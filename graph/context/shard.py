@@ -10,16 +10,16 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from claimgraph.graph.access.caller import Circle, shelf
-from claimgraph.graph.context.nodes import BELIEFS, Facts, Node
+from claimgraph.graph.context.nodes import Facts, Node
 from claimgraph.graph.context.records import Usefulness
 from claimgraph.graph.context.text_index import TextIndex
 from claimgraph.graph.context.words import month_of
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
-from claimgraph.graph.evidence.records import About, Claim, Evidence, Observation
+from claimgraph.graph.evidence.records import About, Belief, Evidence, Observation
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
-from claimgraph.graph.store.records import EVERY, Record
+from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record
 
 if TYPE_CHECKING:
     from claimgraph.graph.context.vectors import Vectors
@@ -58,7 +58,7 @@ class Shard:
         self._unsettled: list[Node] = []
 
     def build(self, graph: Reader) -> None:
-        for model in BELIEFS:
+        for model in [each for each in RECORD_TYPES.values() if issubclass(each, Belief)]:
             for beliefs in self._pages(graph, model):
                 self._take_beliefs(graph, beliefs)
                 self._unsettled.clear()  # Their sources come in the pages ahead.
@@ -81,7 +81,7 @@ class Shard:
         members = [each for each in known if self._members.admits(each)]
         evidence = [each for each in known if isinstance(each, Evidence)]
         self._take_observations([each for each in members if isinstance(each, Observation)])
-        self._take_beliefs(graph, [each for each in members if isinstance(each, BELIEFS)])
+        self._take_beliefs(graph, [each for each in members if isinstance(each, Belief)])
         self._take_feedback([each for each in members if isinstance(each, Usefulness)])
         self._unsettled += [near for each in evidence for near in self.nodes[each.id].surroundings()]
         self._settle(graph, evidence)
@@ -94,7 +94,9 @@ class Shard:
 
     def _pages(self, graph: Reader, model: type[A]) -> Iterator[list[A]]:
         subject, audiences = self.scope.subject_id, self._circle.audiences
-        if subject is None:
+        if subject is None and (projects := self.scope.projects) and None not in projects:
+            records = graph.scan(model, "project_id", list(map(str, projects)), self._members)
+        elif subject is None:
             records = graph.scan(model, EVERY, where=self._members)
         elif audiences is None:
             records = graph.scan(model, "subject_id", [subject])
@@ -105,7 +107,7 @@ class Shard:
             yield page
             self.text.spill()
 
-    def _take_beliefs(self, graph: Reader, beliefs: Sequence[Claim]) -> None:
+    def _take_beliefs(self, graph: Reader, beliefs: Sequence[Belief]) -> None:
         supporting, other = defaultdict[str, list[Node]](list), defaultdict[str, list[Node]](list)
         for source_id, relation, target, _ in graph.links([b.id for b in beliefs], RELATIONS, "upstream"):
             if source_id not in self._hidden:

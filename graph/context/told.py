@@ -12,7 +12,7 @@ from claimgraph.graph.context.records import Manifest
 from claimgraph.graph.context.words import query_terms, terms_in
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO
-from claimgraph.graph.evidence.records import Claim, Status
+from claimgraph.graph.evidence.records import Belief, BeliefStatus
 from claimgraph.graph.inputs import Identifier, Instant, Prose
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.filters import Filter
@@ -27,7 +27,8 @@ class ToldQuery(Page):
     principal_id: Identifier | None = None
     run_id: Identifier | None = Field(None, description="A run's id, or its label.")
     claim_id: Identifier | None = None
-    subject_id: Identifier | None = None
+    subject_id: Identifier | None = Field(None, description="A subject, or a Space's id.")
+    session_id: Identifier | None = None
     since: Instant | None = None
     until: Instant | None = None
     q: Prose | None = Field(None, description="Words that are all in the task, or all in one of the items.")
@@ -37,7 +38,7 @@ class ToldQuery(Page):
 class ToldClaim:
     claim_id: str
     claim: str
-    status_now: Status
+    status_now: BeliefStatus
 
 
 @dataclass(slots=True)
@@ -67,11 +68,11 @@ def told(graph: Reader, caller: Caller, query: ToldQuery) -> Tellings:
     wanted = set(query_terms(query.q, whole_words=True).wanted) if query.q else None
     found: list[Telling] = []
     while len(found) <= query.limit and (batch := list(islice(manifests, _BATCH))):
-        claims = graph.get_many(Claim, {given.id for manifest in batch for given in manifest.items})
+        claims = graph.get_many(Belief, {given for manifest in batch for given in manifest.given_ids})
         shown = {c.id: ToldClaim(c.id, c.statement, c.status) for c in claims.values() if caller.sees(c)}
         matching = {each.claim_id for each in shown.values() if wanted and wanted <= terms_in(each.claim)}
         for each in batch:
-            items = [shown[given.id] for given in each.items if given.id in shown]
+            items = [shown[given] for given in each.given_ids if given in shown]
             says_it = wanted and (
                 any(item.claim_id in matching for item in items) or wanted <= terms_in(each.task)
             )
@@ -93,7 +94,9 @@ def told(graph: Reader, caller: Caller, query: ToldQuery) -> Tellings:
 
 def _manifests(graph: Reader, caller: Caller, query: ToldQuery) -> Iterator[Manifest]:
     """Oldest first, by whichever edge or index narrows them most."""
-    where = caller.sight.where(actor_id=query.principal_id, subject_id=query.subject_id)
+    where = caller.sight.where(
+        actor_id=query.principal_id, subject_id=query.subject_id, session_id=query.session_id
+    )
     if query.run_id:
         runs = [*graph.get_many(Run, [query.run_id]).values(), *graph.find(Run, "label", [query.run_id])]
         # A manifest keeps the name that it was given, which may be the run's id or its label.
@@ -102,7 +105,7 @@ def _manifests(graph: Reader, caller: Caller, query: ToldQuery) -> Iterator[Mani
         )
         where = Filter(tuple(clause for each in names for clause in each.clauses))
     if query.claim_id:
-        caller.fetch(graph, Claim, query.claim_id)
+        caller.fetch(graph, Belief, query.claim_id)
         reached = graph.walk(Walk([query.claim_id], (RETRIEVED_INTO,), "downstream", 1, None, caller.sight))
         given = [node for node in reached.nodes.values() if isinstance(node, Manifest)]
         ids = [manifest.id for manifest in given]

@@ -54,6 +54,11 @@ class Managed(Owned):
         """What a picture of the graph shows of it."""
         return str(getattr(self, "title", None) or getattr(self, "name", None) or self.noun)
 
+    @property
+    def passages(self) -> list[str]:
+        """Its text, in the pieces that a context may hold."""
+        return [self.summary]
+
 
 class Milestone(Input):
     title: Name

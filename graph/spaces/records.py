@@ -52,7 +52,11 @@ class ContextPack(Managed, PackFields):
 
     @property
     def summary(self) -> str:
-        return "\n".join(f"{entry.role}: {entry.text}" for entry in self.entries) or "An empty context pack"
+        return "\n".join(self.passages) or "An empty context pack"
+
+    @property
+    def passages(self) -> list[str]:
+        return [f"{entry.role}: {entry.text}" for entry in self.entries]
 
 
 class ResourceFields(Input):
