@@ -3,6 +3,8 @@
 EVERY_SCOPE = "*"
 
 _IN_USE = {
+    "approvals": "read write approve",
+    "artifacts": "read write",
     "audit": "all",
     "claims": "read write",
     "context": "compile compile:all read",
@@ -16,18 +18,23 @@ _IN_USE = {
     "knowledge": "read write",
     "memberships": "read write",
     "memory": "read write",
+    "notifications": "read write",
     "observations": "read write",
     "projects": "resolve create",
+    "providers": "read write",
     "resources": "read write",
+    "routing": "read write",
+    "runs": "read write",
     "sessions": "read write",
     "sources": "read write",
     "spaces": "read write",
+    "tasks": "read write",
+    "workers": "read write",
     "workspaces": "read write",
 }
 
 # Keys made for Titen may name these, though no route here asks for them.
 _ACCEPTED = {
-    "approvals": "read write approve",
     "audit": "read export",
     "channel": "compile",
     "checkpoints": "read write",

@@ -6,11 +6,12 @@ from contextlib import suppress
 import pytest
 
 from claimgraph.graph.context import matching, text_index
-from claimgraph.graph.context.compiler import ContextRequest, preview
+from claimgraph.graph.context.compiler import ContextRequest
 from claimgraph.graph.context.finding import ClaimSearch, ObservationSearch, find_claims, find_observations
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.evidence.records import Claim, Observation
+from claimgraph.graph.spaces.context import preview
 from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.reader import Outrun, Reader
 from tests.client import data
