@@ -3,6 +3,11 @@
 from sys import intern
 
 from claimgraph.graph.evidence.records import Belief
+from claimgraph.graph.store.records import RECORD_TYPES
+
+
+def belief_types() -> list[type[Belief]]:
+    return [model for model in RECORD_TYPES.values() if issubclass(model, Belief)]
 
 
 class Facts:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from claimgraph.graph.access.caller import Circle, shelf
-from claimgraph.graph.context.nodes import Facts, Node
+from claimgraph.graph.context.nodes import Facts, Node, belief_types
 from claimgraph.graph.context.records import Usefulness
 from claimgraph.graph.context.text_index import TextIndex
 from claimgraph.graph.context.words import month_of
@@ -19,7 +19,7 @@ from claimgraph.graph.evidence.records import About, Belief, Evidence, Observati
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
-from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record
+from claimgraph.graph.store.records import EVERY, Record
 
 if TYPE_CHECKING:
     from claimgraph.graph.context.vectors import Vectors
@@ -58,7 +58,7 @@ class Shard:
         self._unsettled: list[Node] = []
 
     def build(self, graph: Reader) -> None:
-        for model in [each for each in RECORD_TYPES.values() if issubclass(each, Belief)]:
+        for model in belief_types():
             for beliefs in self._pages(graph, model):
                 self._take_beliefs(graph, beliefs)
                 self._unsettled.clear()  # Their sources come in the pages ahead.
