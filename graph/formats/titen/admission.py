@@ -39,9 +39,7 @@ class Admission:
         self.caller = caller.auditing() if caller.holds(READING_EVERYTHING) else caller
         self._stored = graph.get_many(Record, _named(entries))
         self._known = {
-            record.id: record
-            for record in self._stored.values()
-            if not isinstance(record, Evidence) or self.caller.sees(record)
+            record.id: record for record in self._stored.values() if _may_name(self.caller, record)
         } | {entry.record.id: entry.record for entry in entries if entry.record.id not in self._stored}
         self._writer = _in_every_workspace_it_could_join(caller, self._stored.values(), entries)
 
@@ -90,6 +88,8 @@ class Admission:
             require_may_grant(caller, record.role)
         if workspace_id := record.__dict__.get("workspace_id"):
             self.dependency(entry, "workspace_id", Workspace, workspace_id)
+        if kind == "project":
+            caller.require_writer_in(record.workspace_id)
         if kind in ("observation", "claim"):
             if record.project_id:
                 self.dependency(entry, "project_id", Space, record.project_id)
@@ -106,6 +106,12 @@ def approved_elsewhere(caller: Caller, record: Evidence) -> bool:
 def ceiling_for(caller: Caller, claim: Claim) -> Trust:
     """Later evidence lifts an imported claim no higher than it would one that this key had made."""
     return lower(claim.ceiling, default_ceiling(caller))
+
+
+def _may_name(caller: Caller, record: Record) -> bool:
+    if isinstance(record, Space):
+        return caller.is_in_audience_of(record)
+    return not isinstance(record, Evidence) or caller.sees(record)
 
 
 def _named(entries: Sequence[AnyEntry]) -> set[str]:
@@ -144,6 +150,9 @@ def _require_equal(caller: Caller, entry: AnyEntry, other: Record, edges: Iterab
                 del line["status"]
             if as_trusted:
                 line |= {"trust": None, "ceiling": None}
+    elif isinstance(other, Space):
+        # A Space is edited, and is the same Space afterwards.
+        ours["space"] = theirs["space"] = None
     elif all(mark in theirs.get("retractions", ()) for mark in ours.get("retractions", ())):
         # An observation from a retracted source is retracted as it arrives.
         ours["retractions"] = theirs["retractions"] = None

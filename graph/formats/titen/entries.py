@@ -19,6 +19,7 @@ from claimgraph.graph.formats.titen.lines import (
 )
 from claimgraph.graph.formats.titen.reading import Numbered, on_line
 from claimgraph.graph.inputs import json_text
+from claimgraph.graph.managed.records import Space
 from claimgraph.graph.spaces.projects import repository_project
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.records import Record
@@ -56,8 +57,7 @@ def entry_for(numbered: Numbered, authors: Authors) -> AnyEntry:
             member = authors.author(header, line.principal_id, line.type, "principal_id")
             return Entry(number, line, _record(Membership, line, principal_id=member))
         if type(line) is ProjectLine:
-            project = repository_project(line.id, line.reference, authors.importer_id, line.created_at)
-            return Entry(number, line, project)
+            return Entry(number, line, _space(line, header, authors))
         return Entry(number, line, _record(Workspace, line))
     except Refusal as refusal:
         raise on_line(number, refusal) from None
@@ -67,6 +67,19 @@ def _record(model: type[R], line: object, **fields: object) -> R:
     """A record takes the line's fields of the same names, and passes over the rest."""
     record: R = model.__pydantic_validator__.validate_python(line.__dict__ | fields)
     return record
+
+
+def _space(line: ProjectLine, header: Header, authors: Authors) -> Space:
+    project = repository_project(line.id, line.reference, authors.importer_id, line.created_at)
+    if line.space is None:
+        return project
+    private = line.space.visibility == "private"
+    return project.but(
+        **dict(line.space) | {"draws_on": []},
+        reference=None if line.reference == line.id.lower() else line.reference,
+        workspace_id=line.workspace_id,
+        actor_id=authors.author(header, line.actor_id, line.type) if private else authors.importer_id,
+    )
 
 
 def _observation(line: ObservationLine, header: Header, authors: Authors) -> Observation:

@@ -16,7 +16,8 @@ from claimgraph.graph.formats.titen.lines import FORMAT_VERSION, HEADER, MOST_BY
 from claimgraph.graph.formats.titen.rendering import Fields, line_of
 from claimgraph.graph.inputs import Query, json_text, text
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.managed.records import Space
+from claimgraph.graph.managed.records import ProjectDetails, Space
+from claimgraph.graph.spaces.projects import repository_project
 from claimgraph.graph.store.filters import ANYTHING, Filter
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
@@ -92,6 +93,9 @@ def _steps(graph: Reader, caller: Caller, query: ExportQuery) -> Iterator[Step]:
     if query.type == "claims":
         yield from claim_steps(graph, caller.sight, query.after, expected)
         return
+    if query.type == "projects":
+        yield from _space_steps(graph, caller, query.after, expected)
+        return
     model, sight = _records_in_sight(caller, query.type)
     if query.after and not ((last := graph.get(model, query.after)) and sight.admits(last)):
         raise foreign_cursor()
@@ -112,9 +116,25 @@ def _records_in_sight(caller: Caller, page_type: PageType) -> tuple[type[Record]
             return Workspace, ANYTHING.where(id=[each for each in caller.roles if each] if own else None)
         case "memberships":
             return Membership, ANYTHING.where(principal_id=caller.principal_id if own else None)
-        case "projects":
-            return Space, ANYTHING.where(visibility="organization")
     return Observation, caller.sight
+
+
+def _space_steps(graph: Reader, caller: Caller, after: str | None, expected: int) -> Iterator[Step]:
+    if after and not ((last := graph.get(Space, after)) and _as_exported(graph, caller, last)):
+        raise foreign_cursor()
+    for space in graph.scan(Space, after=after, expected=expected):
+        if shown := _as_exported(graph, caller, space):
+            yield Step([line_of(shown)], space.id)
+
+
+def _as_exported(graph: Reader, caller: Caller, space: Space) -> Space | None:
+    """A hidden Space can hold evidence that the caller sees. That needs a Space, and already shows its id."""
+    if caller.is_in_audience_of(space):
+        return space
+    for first in graph.find(Observation, "project_id", [space.id], caller.sight, limit=1):
+        bare = repository_project(space.id, space.id, caller.principal_id, first.ingested_at)
+        return bare.but(visibility="private", reference=None, project=ProjectDetails())
+    return None
 
 
 def _key_steps(graph: Reader, keys: list[Record]) -> Iterator[Step]:

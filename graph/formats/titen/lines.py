@@ -25,7 +25,9 @@ from claimgraph.graph.inputs import (
     Prose,
     Whole,
 )
+from claimgraph.graph.managed.records import SpaceFields
 from claimgraph.graph.spaces.projects import StoredReference
+from claimgraph.graph.spaces.spaces import SpaceType
 from claimgraph.graph.store.records import RECORD_TYPES
 
 FORMAT_VERSION = 4
@@ -136,9 +138,28 @@ class MembershipLine(RecordLine):
     created_at: Instant
 
 
+class SpaceDetails(SpaceFields):
+    type: SpaceType
+    visibility: Visibility
+    status: Literal["active", "archived"] = "active"
+
+
 class ProjectLine(RecordLine):
     reference: StoredReference
     created_at: Instant
+    workspace_id: Identifier | None = None
+    actor_id: Identifier | None = None
+    space: SpaceDetails | None = None
+
+    def check(self, version: int) -> None:
+        if (space := self.space) is None:
+            return
+        if [name for name in ("project", "area") if getattr(space, name)] != [space.type]:
+            raise Invalid.field("space", f'must have "{space.type}", and not the fields of another type')
+        if space.visibility == "team" and self.workspace_id is None:
+            raise Invalid.field("workspace_id", 'is required when visibility is "team"')
+        if space.visibility != "organization" and self.reference != self.id.lower():
+            raise Invalid.field("reference", "must be the id, since a repository's Space is seen by all")
 
 
 class EvidenceLine(RecordLine):

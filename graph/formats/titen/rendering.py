@@ -9,7 +9,9 @@ from claimgraph.graph.evidence.citations import RELATIONS, remarks_on
 from claimgraph.graph.evidence.claims import Dismissal
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.evidence.views import stored_metadata
+from claimgraph.graph.formats.titen.lines import SpaceDetails
 from claimgraph.graph.managed.records import Space
+from claimgraph.graph.spaces.projects import repository_project
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.records import Record
 
@@ -68,10 +70,22 @@ def line_of(record: Record, edges: Iterable[Edge] = (), claim_ids: Collection[st
             if record.data_target_type != "organization":
                 line |= {"data_target_type": record.data_target_type, "data_target_id": record.data_target_id}
         case Space():
-            line["reference"] = record.reference or record.id
+            return line | {"reference": record.reference or record.id} | _beyond_a_repository(record)
         case Membership():
             return line | _given(removed_at=record.removed_at)
     return line
+
+
+def _beyond_a_repository(space: Space) -> Fields:
+    """Links to other Spaces stay behind, since an import could not check them."""
+    names = SpaceDetails.model_fields.keys() - {"draws_on"}
+    details = space.model_dump(include=names, exclude_none=True)
+    if space.reference:
+        plain = repository_project(space.id, space.reference, space.actor_id, space.created_at)
+        if details == plain.model_dump(include=names, exclude_none=True):
+            return {}
+    reader = space.actor_id if space.visibility == "private" else None
+    return _given(workspace_id=space.workspace_id, actor_id=reader, space=details)
 
 
 def _source(claim: Claim, edge: Edge, is_claim: bool) -> Fields:

@@ -49,9 +49,9 @@ def _store_named(
     tx: Transaction, entries: Sequence[AnyEntry], model: type[Workspace | Space], field: str
 ) -> None:
     names = [getattr(entry.record, field) for entry in entries]
-    taken = {getattr(record, field) for record in tx.find(model, field, names)}
+    taken = {getattr(record, field) for record in tx.find(model, field, list(filter(None, names)))}
     for (number, line, record, _), name in zip(entries, names, strict=True):
-        if name in taken:
+        if name and name in taken:
             raise on_line(number, Conflict(f"A {line.type} with this {field} exists under another id."))
         taken.add(name)
         tx.add(f"{line.type}.imported", record, visibility="operator")
