@@ -6,7 +6,7 @@ import pytest
 
 from claimgraph.graph.errors import Conflict
 from claimgraph.graph.spaces.sources import folder, syncing
-from tests.client import data, refusal
+from tests.client import cited, data, refusal
 from tests.context.packs import compiled
 from tests.servers import run_command
 from tests.spaces.bound import Bound
@@ -71,6 +71,18 @@ def test_an_edit_reports_the_claims_on_the_changed_text_and_who_was_given_them(o
     assert [data(owner.get(f"/v1/claims/{each}"))["stale"] for each in (cone, door)] == [True, False]
     assert owner.standing(cone) == ("active", "asserted")
     assert "source.stale" in kinds(owner)
+
+
+def test_a_memory_on_a_file_that_goes_is_reported_and_falls_with_a_retraction(owner, bound, kiln):
+    sources = cited(supports=[bound.saying("cone 8")["observation_id"]])
+    proposed = owner.post("/v1/memories", space_id=bound.space_id, statement="Use cone 8.", sources=sources)
+    memory = data(owner.post(f"/v1/memories/{data(proposed)['id']}/accept"))["id"]
+    kiln.unlink()
+    stale = bound.sync()["stale"]
+    assert ([each["id"] for each in stale["memories"]], stale["claims"]) == ([memory], [])
+    assert {each["because"] for each in stale["observations"]} == {"gone"}
+    (change,) = data(bound.reconcile("retract"))["changes"]
+    assert (change["id"], change["after"]["status"]) == (memory, "unsupported")
 
 
 @pytest.mark.parametrize("change", [lambda path: path.write_text(SECOND), lambda path: path.unlink()])
