@@ -43,6 +43,7 @@ class Dispatcher:
             (b"cache-control", b"no-store"),
             (b"x-content-type-options", b"nosniff"),
             (b"x-request-id", request_id.encode()),
+            *answer.headers,
         ]
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.content})
@@ -90,7 +91,7 @@ async def _read_input(
 
     view = options.pop("view", "principal") if route.takes_view else "principal"
     if route.method != "GET":
-        raw = await request.read_body(headers, receive)
+        raw = await request.read_body(headers, receive, route.largest_body)
         fields = raw if route.body is bytes else parse_json_object(raw) if raw or route.body else {}
         call.idempotency = request.idempotency(headers, route.name, arguments, options, view, fields)
         body = (

@@ -52,6 +52,7 @@ class Document(NamedTuple):
 
     content: bytes
     media_type: bytes
+    headers: tuple[tuple[bytes, bytes], ...] = ()
 
 
 def success(data: bytes, meta: dict[str, object]) -> Document:

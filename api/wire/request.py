@@ -49,17 +49,17 @@ def query_fields(scope: Scope) -> dict[str, Any]:
     return fields
 
 
-async def read_body(headers: dict[bytes, bytes], receive: Receive) -> bytes:
+async def read_body(headers: dict[bytes, bytes], receive: Receive, largest: int) -> bytes:
     body = bytearray()
     declared = int(headers.get(b"content-length", 0))
-    while max(declared, len(body)) <= LARGEST_BODY:
+    while max(declared, len(body)) <= largest:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise Disconnected
         body += message["body"]
-        if not message["more_body"] and len(body) <= LARGEST_BODY:
+        if not message["more_body"] and len(body) <= largest:
             return bytes(body)
-    raise TooLarge(f"The body is larger than {LARGEST_BODY:,} bytes.")
+    raise TooLarge(f"The body is larger than {largest:,} bytes.")
 
 
 def idempotency(headers: dict[bytes, bytes], *request: object) -> Idempotency | None:

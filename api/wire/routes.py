@@ -9,6 +9,7 @@ from typing import Any, TypedDict, TypeVar, Unpack, get_args, get_type_hints
 from pydantic import BaseModel, TypeAdapter
 
 from claimgraph.api.wire.envelope import MethodNotAllowed
+from claimgraph.api.wire.request import LARGEST_BODY
 from claimgraph.graph.errors import NotFound
 
 Handler = Callable[..., Awaitable[Any]]
@@ -21,6 +22,7 @@ class Options(TypedDict, total=False):
     public: bool
     auditable: bool
     media_type: str
+    largest_body: int
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Route:
     """Takes `view=organization` although it is not a GET."""
     media_type: str = "application/json"
     """Of a body that the handler takes as bytes, or of a document that it answers with."""
+    largest_body: int = LARGEST_BODY
 
     @cached_property
     def name(self) -> str:
