@@ -18,13 +18,16 @@ from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
 from claimgraph.graph.evidence.records import About, Belief, Evidence, Observation
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient
-from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
+from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY, Record
 
 if TYPE_CHECKING:
     from claimgraph.graph.context.vectors import Vectors
 
 A = TypeVar("A", bound=About)
+
+PAGE = 500
+"""Small enough that a page is still in the processor's cache at each pass over it."""
 
 
 class Scope(NamedTuple):
@@ -67,7 +70,7 @@ class Shard:
             self._take_observations(observations)
             self._settle(graph, observations)
         unread = (node for node in self.nodes.values() if node.live is None)
-        while page := list(islice(unread, LARGEST_SCAN_PAGE)):
+        while page := list(islice(unread, PAGE)):
             self._unsettled += page
             self._settle(graph, [])
         for totals in self._pages(graph, Usefulness):
@@ -103,7 +106,7 @@ class Shard:
         else:
             records = graph.scan(model, "shelf", [shelf(subject, audience) for audience in audiences])
         members = filter(self._members.admits, records)
-        while page := list(islice(members, LARGEST_SCAN_PAGE)):
+        while page := list(islice(members, PAGE)):
             yield page
             self.text.spill()
 
