@@ -115,7 +115,7 @@ def _view(event: Event, record: Record | None) -> EventView:
         event.at,
         getattr(record, "run_id", None),
         event.visibility,
-        Redaction(applied=False),
+        Redaction(event.visibility == "sensitive-redacted" or bool(getattr(record, "redacted", False))),
         event.causation_id,
         event.correlation_id,
     )
