@@ -19,7 +19,13 @@ from claimgraph.graph.store.protocol import Event, EventSearch
 from claimgraph.graph.store.reader import Reader
 
 _BIRTHS = ("claim.materialized", "claim.imported")
-_STANDING = ("claim.standing_changed", "observation.retracted", "observation.restored")
+_STANDING = (
+    "claim.standing_changed",
+    "memory.standing_changed",
+    "knowledge.standing_changed",
+    "observation.retracted",
+    "observation.restored",
+)
 _ACTS = tuple(
     f"claim.{act}"
     for act in (
@@ -31,6 +37,22 @@ _ACTS = tuple(
         "sources_withdrawn",
         "sources_relabelled",
     )
+)
+_ACTS += tuple(
+    f"{noun}.{act}"
+    for noun in ("memory", "knowledge")
+    for act in [
+        "proposed",
+        "accepted",
+        "rejected",
+        "updated",
+        "superseded",
+        "archived",
+        "deleted",
+        "upheld",
+        "sources_attached",
+        "sources_withdrawn",
+    ]
 )
 _EVENTS_PER_READ = 2000
 
@@ -69,7 +91,7 @@ class Differences:
 
 
 def differences(graph: Reader, caller: Caller, query: DifferenceQuery) -> Differences:
-    """New and changed claims, and retracted or restored observations, in the order first touched."""
+    """New and changed beliefs, and retracted or restored observations, in the order first touched."""
     if query.until and query.until < query.since:
         raise Invalid.field("until", 'must not be earlier than "since"')
     since = graph.sequence_at(query.since) or 0

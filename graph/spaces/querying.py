@@ -27,7 +27,7 @@ class CuratedQuery(ListQuery):
 
 
 def folded(text: str) -> str:
-    return normalize("NFC", text.casefold())
+    return normalize("NFKC", text.casefold())
 
 
 def matching(

@@ -133,6 +133,38 @@ def test_an_outside_edit_is_a_new_version_and_what_rested_on_the_old_one_is_stal
     assert [node["id"] for node in behind] == [note, item["observation_id"], item["file_version_id"]]
 
 
+def test_saving_the_same_words_another_way_makes_nothing_stale(owner, space, note, file):
+    claim = claim_on(owner, space, note)
+    file.write_bytes(OLD.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert index(owner, space)["changed"] == [note]
+    assert (is_stale(owner, claim), read(owner, note)["status"]) == (False, "active")
+
+
+def test_a_claim_on_a_deleted_note_still_learns_that_its_file_changed(owner, space, note, file):
+    claim = claim_on(owner, space, note)
+    data(owner.post(f"/v1/knowledge/{note}/delete"))
+    for text, stale in ((NEW, True), (OLD, False)):
+        file.write_text(text)
+        index(owner, space)
+        assert (is_stale(owner, claim), read(owner, note)["status"]) == (stale, "deleted")
+
+
+def test_a_revision_names_only_a_session_of_the_notes_space(owner, space, note):
+    own, other = (
+        data(owner.post("/v1/sessions", space_id=each, title="Glazes"))["id"]
+        for each in (space, owner.space())
+    )
+    assert read(owner, "revisions", f"/{revise(owner, note, session_id=own)}")["session_id"] == own
+    refused = owner.post(f"/v1/knowledge/{note}/revisions", text=NEW, expected_version=1, session_id=other)
+    assert "another Space" in refusal(refused, 400)
+
+
+def test_a_link_finds_its_note_whatever_the_spaces_and_accents(owner, space, notes):
+    (notes / "Cafe\u0301 bowls.md").write_text("[[caf\u00e9\u00a0bowls]]", "utf-8")
+    (note,) = index(owner, space)["added"]
+    assert read(owner, note, "/links")["items"][0]["item_id"] == note
+
+
 def test_a_file_that_goes_and_comes_back_takes_its_note_with_it(owner, space, note, file):
     claim = claim_on(owner, space, note)
     file.unlink()

@@ -2,6 +2,9 @@
 
 import pytest
 
+from claimgraph.graph.evidence.citations import RETRIEVED_INTO
+from claimgraph.graph.spaces.memory.records import Memory
+from claimgraph.graph.store.protocol import Edge
 from tests.client import cited, data, refusal
 
 WORDS = "Candle the kiln overnight."
@@ -183,6 +186,24 @@ def test_a_key_cannot_accept_rewrite_or_remove_a_memory_above_its_ceiling(owner,
     data(agent.patch(path, expected_version=2, statement="Skip it."))
     data(owner.post(f"/v1/retractions/{retraction['retraction_id']}/undo"))
     assert data(owner.get(path))["trust"] == "asserted"
+
+
+def test_retrievals_count_only_the_contexts_that_the_caller_can_see(owner, graph, operator, space):
+    memory, colleague = remembered(owner, space), owner.colleague()
+    asked = {"subject_id": "other", "task": "Anything", "max_tokens": 500}
+    contexts = [
+        data(each.post("/v1/context/compile", asked))["context_id"] for each in (owner, owner, colleague)
+    ]
+    given = [Edge(memory, RETRIEVED_INTO, context) for context in contexts]
+    graph.write(operator, lambda tx, _: tx.emit("memory.given", tx.get(Memory, memory), link=given))
+    own, theirs = (data(each.get(f"/v1/memories/{memory}/retrievals")) for each in (owner, colleague))
+    assert (own["count"], own["last_context_id"], theirs["count"]) == (2, contexts[1], 1)
+
+
+def test_a_memory_is_listed_once_among_what_changed(owner, space):
+    memory = remembered(owner, space)
+    (change,) = data(owner.get("/v1/changes", since="2020-01-01"))["changes"]
+    assert (change["id"], change["before"], change["after"]["status"]) == (memory, None, "active")
 
 
 def test_hidden_and_foreign_memories_are_not_found(owner, stranger, space):

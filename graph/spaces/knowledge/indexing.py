@@ -72,22 +72,22 @@ def index(errand: Errand, asked: Indexing) -> Indexed:
             findings.clear()
 
     for path in scan.paths:
-        if (item := known.get(path)) and not _is_followed(item):
-            continue
+        item = known.get(path)
         try:
             if (text := files.read(path)) is None:
                 raise Unreadable("It is a broken link, or went away while the folder was being read.")
         except Unreadable as why:
             report.problems.append(Problem(path, str(why)))
             continue
-        if item and not item.file_missing and item.sha256 == digest(text):
+        if item and item.stage == "active" and item.sha256 == digest(text):
             report.unchanged += 1
             report.problems += [Problem(path, problem) for problem in item.problems]
         else:
             findings.append(Finding(path, Reading.of(path, text), item))
             store(NOTES_PER_WRITE)
     for path in sorted(known.keys() - scan.paths) if scan.complete else ():
-        if known[path].stage == "active" and _is_under(path, folder) and not files.exists(path):
+        had_file = known[path].sha256 and not known[path].file_missing
+        if had_file and _is_under(path, folder) and not files.exists(path):
             findings.append(Finding(path, None, known[path]))
             store(NOTES_PER_WRITE)
     store(1)
@@ -128,6 +128,8 @@ def _take(tx: Transaction, caller: Caller, asked: Indexing, findings: Sequence[F
             part.problems.append(
                 Problem(path, "Its note changed while the folder was being read. Index it again.")
             )
+        elif item and not _is_followed(item):
+            versions.flag_unfollowed(tx, item, reading)
         elif item and outranks(item.trust, caller.key.max_trust):
             part.problems.append(Problem(path, _OUTRANKED))
         elif item and reading is None:

@@ -37,7 +37,7 @@ class Note(NamedTuple):
 def read_note(path: str, text: str) -> Note:
     from claimgraph.graph.spaces.knowledge.front_matter import split  # YAML is slow to load.
 
-    matter, body, unreadable = split(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    matter, body, unreadable = split(wording(text))
     problems = [unreadable] if unreadable else []
     said = {_keyword(name): value for name, value in matter.items()}
     epistemic_type = _choice(said, "epistemic_type", get_args(EpistemicType), problems)
@@ -71,6 +71,11 @@ def read_note(path: str, text: str) -> Note:
         sensitivity,
         problems,
     )
+
+
+def wording(text: str) -> str:
+    """What is the same however an editor saved it."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip()
 
 
 def tag_name(written: str) -> str:

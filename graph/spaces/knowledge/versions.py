@@ -15,14 +15,14 @@ from claimgraph.graph.evidence.citations import (
     with_sources,
 )
 from claimgraph.graph.evidence.consolidation import DEFAULT_CONFIDENCE, default_ceiling
-from claimgraph.graph.evidence.records import Observation
+from claimgraph.graph.evidence.records import Evidence, Observation
 from claimgraph.graph.evidence.staleness import set_stale
 from claimgraph.graph.evidence.standing import standing
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.spaces.knowledge.files import digest
-from claimgraph.graph.spaces.knowledge.markdown import Note, cut, read_note
+from claimgraph.graph.spaces.knowledge.markdown import Note, cut, read_note, wording
 from claimgraph.graph.spaces.knowledge.records import EpistemicType, FileVersion, KnowledgeItem, Revision
 from claimgraph.graph.store.protocol import Edge, Event
 
@@ -78,22 +78,33 @@ def take_next(
     """The note now rests on the new text. Whatever else rested on the old one becomes stale."""
     cited = citations_in(with_sources(tx, [item.id]))[item.id]
     replaced = [each for each in cited if (each.source.id, each.edge.type) == (item.observation_id, SUPPORTS)]
-    revised, citation = _supported(
-        tx, caller, item, reading, trust, [each for each in cited if each not in replaced]
-    )
+    others = [each for each in cited if each not in replaced]
+    # Saving the same words with other line endings makes nothing stale.
+    kept = replaced[0].source if replaced and _says_the_same(tx, item, reading) else None
+    revised, citation = _supported(tx, caller, item, reading, trust, others, kept)
     revised = endings.acted_on(tx, revised, reason, version=item.version + 1)
     event = tx.emit(
         "knowledge.updated" if item.stage == "active" else "knowledge.accepted",
         revised,
         curated.facts(revised),
         change=[revised],
-        link=[citation.edge],
-        unlink=[each.edge for each in replaced],
+        link=[] if kept else [citation.edge],
+        unlink=[] if kept else [each.edge for each in replaced],
     )
-    flag_text(tx, item, event, stale=True)
+    flag_text(tx, item, event, stale=not kept)
     conflict_revisions(tx, revised, event)
     # It may have cited a claim that rested on its own old text.
     return caller.fetch(tx, KnowledgeItem, item.id)
+
+
+def flag_unfollowed(tx: Transaction, item: KnowledgeItem, reading: Reading | None) -> None:
+    """A note that was put away gets no new versions, but claims may still rest on its last one."""
+    stale = reading is None or not _says_the_same(tx, item, reading)
+    observation = tx.get(Observation, str(item.observation_id))
+    if observation and bool(observation.stale) != stale:
+        set_stale(
+            tx, [observation], tx.emit("knowledge.file_changed", item, visibility="user-detail"), stale=stale
+        )
 
 
 def flag_text(tx: Transaction, item: KnowledgeItem, cause: Event, *, stale: bool) -> None:
@@ -121,6 +132,11 @@ def source_ref(path: str) -> str:
     return path if len(path) <= LONGEST_REF else f"{digest(path)[:16]}…{path[17 - LONGEST_REF :]}"
 
 
+def _says_the_same(tx: Transaction, item: KnowledgeItem, reading: Reading) -> bool:
+    before = tx.get(FileVersion, str(item.file_version_id))
+    return before is not None and wording(before.text) == wording(reading.text)
+
+
 def _fields(note: Note, usual_type: EpistemicType) -> dict[str, Any]:
     epistemic_type = note.epistemic_type or usual_type
     kind = "decision" if epistemic_type == "decision" else "semantic_fact"
@@ -134,6 +150,7 @@ def _supported(
     reading: Reading,
     trust: Trust | None,
     others: Sequence[Citation],
+    observation: Evidence | None = None,
 ) -> tuple[KnowledgeItem, Citation]:
     """A text is as trusted as whoever takes it in says, whatever the text before it was."""
     # A private record's audience is its author.
@@ -148,17 +165,18 @@ def _supported(
         created_at=tx.now,
         **beside,
     )
-    observation = Observation(
-        id=Observation.new_id(),
-        trust=trust or lower("asserted", caller.key.max_trust),
-        kind="imported_source",
-        content=cut(reading.text if reading.text.strip() else reading.note.title, LONGEST_CONTENT),
-        source_type="note",
-        source_ref=source_ref(item.path),
-        ingested_at=tx.now,
-        **beside,
-    )
-    (observation,) = observations.append(tx, [observation])
+    if observation is None:
+        observation = Observation(
+            id=Observation.new_id(),
+            trust=trust or lower("asserted", caller.key.max_trust),
+            kind="imported_source",
+            content=cut(reading.text if reading.text.strip() else reading.note.title, LONGEST_CONTENT),
+            source_type="note",
+            source_ref=source_ref(item.path),
+            ingested_at=tx.now,
+            **beside,
+        )
+        (observation,) = observations.append(tx, [observation])
     yielded = [Edge(version.id, YIELDED, observation.id)]
     tx.add("knowledge.file_read", version, {"item_id": item.id}, link=yielded, visibility="user-detail")
     citation = Citation(observation, citing(observation.id, "supports", item.id))
