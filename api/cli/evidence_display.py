@@ -13,7 +13,7 @@ from claimgraph.graph.evidence.disputes import DisputeList
 from claimgraph.graph.evidence.explanation import Explanation
 from claimgraph.graph.evidence.nodes import EdgeView, NodeView
 
-_ORDER = list(RELATIONS.values())
+_ORDER = [kind.lower() for kind in RELATIONS]
 _GROUNDS = {
     "contradicting_evidence": "contradicted by",
     "disputed_support": "rests on disputed",
@@ -32,6 +32,8 @@ def show_explanation(found: Explanation, depth: int) -> None:
         names = [f"“{origin.ref or origin.type}”" for origin in found.origins]
         listed = ", ".join(names[:8]) + (", …" if len(names) > 8 else "")
         show(f"It has {counted(len(names), 'independent origin')}: {listed}.")
+    if found.echoes:
+        show(f"Not counted: {counted(len(found.echoes), 'support')} from runs that had been told this claim.")
     if needed := found.cannot_stand_without:
         names = [f"the source “{source.ref or source.type}”" for source in needed.sources]
         names += [record.id for record in needed.records]
@@ -48,7 +50,7 @@ class _Branches:
     def __init__(self, found: Explanation) -> None:
         self._nodes = {node.id: node for node in found.nodes}
         self._sources: defaultdict[str, list[EdgeView]] = defaultdict(list)
-        for edge in sorted(found.edges, key=lambda edge: _ORDER.index(edge.type)):  # type: ignore[arg-type]
+        for edge in sorted(found.edges, key=lambda edge: _ORDER.index(edge.type)):
             self._sources[edge.target].append(edge)
         self._drawn: set[str] = set()
         self._roles: defaultdict[str, list[str]] = defaultdict(list)

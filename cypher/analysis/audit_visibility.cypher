@@ -1,6 +1,6 @@
 // Can anyone read a claim who cannot read one of its sources? A healthy graph gives no rows.
 // $org_id: the organization's id
-MATCH (source)-[link:SUPPORTS|CONTRADICTS|QUALIFIES]->(claim:Claim {org_id: $org_id})
+MATCH (source)-[link:SUPPORTS|ECHOES|CONTRADICTS|QUALIFIES]->(claim:Claim {org_id: $org_id})
 // A property that is missing compares as null, and is a finding too.
 WHERE NOT coalesce(source.org_id = claim.org_id AND CASE source.visibility
   WHEN 'organization' THEN true

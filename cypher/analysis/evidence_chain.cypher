@@ -1,10 +1,10 @@
 // What is the evidence behind a claim, to any depth?
 // $claim_id: the claim's id
 MATCH (claim:Record {id: $claim_id})
-MATCH (claim)<-[:SUPPORTS|CONTRADICTS|QUALIFIES*0..]-(target)
+MATCH (claim)<-[:SUPPORTS|ECHOES|CONTRADICTS|QUALIFIES*0..]-(target)
 // DISTINCT makes the planner visit each record once, instead of listing every path to it.
 WITH DISTINCT claim, target
-MATCH (source)-[link:SUPPORTS|CONTRADICTS|QUALIFIES]->(target)
+MATCH (source)-[link:SUPPORTS|ECHOES|CONTRADICTS|QUALIFIES]->(target)
 RETURN source.id AS id,
   toLower(type(link)) AS relation,
   target.id AS bears_on,

@@ -16,7 +16,14 @@ Relation = Literal["supports", "contradicts", "qualifies"]
 SUPPORTS, CONTRADICTS, QUALIFIES, SUPERSEDES = "SUPPORTS", "CONTRADICTS", "QUALIFIES", "SUPERSEDES"
 RETRACTS, RETRIEVED_INTO, SUPPLIED_TO = "RETRACTS", "RETRIEVED_INTO", "SUPPLIED_TO"
 YIELDED, PRODUCED = "YIELDED", "PRODUCED"
-RELATIONS: dict[str, Relation] = {SUPPORTS: "supports", CONTRADICTS: "contradicts", QUALIFIES: "qualifies"}
+ECHOES = "ECHOES"
+"""Cited as a support, but only repeating what a run was told. It is kept and shown, and supports nothing."""
+RELATIONS: dict[str, Relation] = {
+    SUPPORTS: "supports",
+    ECHOES: "supports",
+    CONTRADICTS: "contradicts",
+    QUALIFIES: "qualifies",
+}
 
 
 class Remarks(TypedDict, total=False):

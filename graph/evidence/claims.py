@@ -9,7 +9,7 @@ from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.levels import Trust
 from claimgraph.graph.access.paging import Page, page_of
 from claimgraph.graph.errors import OutOfReach
-from claimgraph.graph.evidence.citations import RELATIONS, Remarks, remarks_on, with_sources
+from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, Remarks, remarks_on, with_sources
 from claimgraph.graph.evidence.records import Claim, ClaimKind, Observation, Status
 from claimgraph.graph.evidence.views import INSTRUCTIONS, ClaimView, ObservationView, stored_metadata
 from claimgraph.graph.inputs import Identifier, Instant, Query
@@ -58,11 +58,13 @@ class Dismissal:
 @dataclass(slots=True)
 class CitedObservation(ObservationView):
     dismissed: Dismissal | None = None
+    echo: bool = False
 
 
 @dataclass(slots=True)
 class CitedClaim(ClaimView):
     dismissed: Dismissal | None = None
+    echo: bool = False
 
 
 @dataclass(slots=True)
@@ -108,7 +110,7 @@ def evidence(graph: Reader, caller: Caller, claim_id: str, when: AsOf) -> ClaimE
     nodes, _, edges = with_sources(graph, (claim_id,), caller.sight, graph.sequence_at(when.known_at))
     if not isinstance(claim := nodes.get(claim_id), Claim):
         raise OutOfReach
-    sides: dict[str, list[CitedObservation | CitedClaim]] = {relation: [] for relation in RELATIONS}
+    sides: dict[str, list[CitedObservation | CitedClaim]] = {relation: [] for relation in RELATIONS.values()}
     entry: CitedObservation | CitedClaim
     for edge in edges:
         if isinstance(source := nodes[edge.source], Observation):
@@ -122,7 +124,8 @@ def evidence(graph: Reader, caller: Caller, claim_id: str, when: AsOf) -> ClaimE
             entry.dismissed = Dismissal.among(remarks)
             if noted := stored_metadata(remarks.get("metadata")):
                 entry.metadata = (entry.metadata or {}) | noted
-        sides[edge.type].append(entry)
+        entry.echo = edge.type == ECHOES
+        sides[RELATIONS[edge.type]].append(entry)
     for side in sides.values():
         side.sort(key=_arrival)
     return ClaimEvidence(ClaimView.of(claim), Sides(*sides.values()), caller.view)

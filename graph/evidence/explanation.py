@@ -7,7 +7,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.errors import OutOfReach
 from claimgraph.graph.evidence import reasons
-from claimgraph.graph.evidence.citations import RELATIONS, citations_in
+from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, citations_in
 from claimgraph.graph.evidence.claims import AsOf
 from claimgraph.graph.evidence.disputes import Ground, grounds_of, rivals_by_topic
 from claimgraph.graph.evidence.lineage import WalkBound
@@ -48,6 +48,8 @@ class Explanation:
     disputes: list[Ground]
     independent_origins: int
     origins: list[OriginView]
+    echoes: list[NodeView]
+    """Supports that only repeat what a run was told of this claim. They count for nothing."""
     cannot_stand_without: Indispensable | None
     """Null if the walk was cut, since part of a graph cannot show this."""
     not_valid_at: list[str] | None
@@ -89,6 +91,7 @@ def explain(
         grounds,
         len(origins),
         [OriginView(*origin, observation_ids) for origin, observation_ids in origins.items()],
+        [NodeView.of(source) for source, edge in citations[claim_id] if edge.type == ECHOES],
         None if truncated else essentials,
         [each.id for each in claims if not each.valid_at(query.at)] if query.at else None,
         [NodeView.of(node) for node in found.nodes.values()],

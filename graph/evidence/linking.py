@@ -9,7 +9,8 @@ from claimgraph.graph.access.levels import outranks
 from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence import sources
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
-from claimgraph.graph.evidence.citations import SUPPORTS, Citation, citations_in, citing, with_sources
+from claimgraph.graph.evidence.citations import ECHOES, SUPPORTS, Citation, citations_in, citing, with_sources
+from claimgraph.graph.evidence.echoes import with_echoes_marked
 from claimgraph.graph.evidence.endings import acted_on, require_rank_over_belief
 from claimgraph.graph.evidence.propagation import Change, reconsider
 from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim
@@ -38,6 +39,8 @@ class Withdrawal(Input):
 class RevisedClaim(ClaimView):
     changes: list[StandingChange] = field(default_factory=list)
     """Each claim whose standing this moved, this one included."""
+    echoes: list[str] = field(default_factory=list)
+    """The supports just attached that only repeat what a run was told."""
 
     @classmethod
     def after(cls, tx: Transaction, caller: Caller, claim_id: str, changes: list[Change]) -> Self:
@@ -57,9 +60,11 @@ def cite(
     edges = [citing(source.id, source.relation, claim.id, created_at=tx.now) for source in attachment.sources]
     _require_no_loop(tx, caller, claim, edges, {source.id for source in cited if isinstance(source, Claim)})
     changes = []
-    if link := [edge for edge in edges if edge[:2] not in present]:
+    if link := with_echoes_marked(tx, claim.id, [edge for edge in edges if edge[:2] not in present], cited):
         changes = relink(tx, f"{claim.noun}.sources_attached", claim, attachment.reason, link=link)
-    return _within_ceiling(caller, claim, RevisedClaim.after(tx, caller, claim.id, changes))
+    revised = RevisedClaim.after(tx, caller, claim.id, changes)
+    revised.echoes = [edge.source for edge in link if edge.type == ECHOES]
+    return _within_ceiling(caller, claim, revised)
 
 
 def withdraw(
@@ -118,7 +123,7 @@ def _open_claim(
         raise Invalid(
             f"The {claim.lifecycle.noun} is {claim.status}, so its evidence can no longer be changed."
         )
-    return claim, {citation.edge[:2]: citation for citation in citations_in(found)[claim_id]}
+    return claim, {(each.source.id, each.relation.upper()): each for each in citations_in(found)[claim_id]}
 
 
 def _within_ceiling(caller: Caller, before: Belief, after: RevisedClaim) -> RevisedClaim:

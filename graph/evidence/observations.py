@@ -1,6 +1,6 @@
 """Recording observations, and reading them back. They are never edited."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -11,13 +11,16 @@ from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.access.paging import Page, page_of
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.evidence.citations import PRODUCED
 from claimgraph.graph.evidence.records import Observation, ObservationKind, fingerprint
 from claimgraph.graph.evidence.retracted_sources import RetractedSources
 from claimgraph.graph.evidence.views import ObservationView
 from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Name, json_text, text
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.placing import open_space
+from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.store.filters import Filter
+from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.reader import Reader
 
 RECALLED = "recalled"
@@ -97,7 +100,7 @@ def observe(tx: Transaction, caller: Caller, new: NewObservation) -> Receipt:
     observation = _checked(tx, caller, new, path="")
     if new.project_id:
         open_space(tx, caller, new.project_id)
-    (stored,) = append(tx, [observation])
+    (stored,) = append(tx, [observation], runs=_runs(tx, caller, [observation]))
     tx.recognized = tx.notes["replayed"] = stored.id != observation.id
     return _receipt(stored)
 
@@ -107,15 +110,21 @@ def observe_all(tx: Transaction, caller: Caller, batch: ObservationBatch) -> Rec
     checked = [_checked(tx, caller, new, f"observations[{n}].") for n, new in enumerate(batch.observations)]
     for project_id in {observation.project_id for observation in checked if observation.project_id}:
         open_space(tx, caller, project_id)
-    stored = append(tx, checked)
+    stored = append(tx, checked, runs=_runs(tx, caller, checked))
     tx.notes["replayed"] = not tx.wrote
     return Receipts([_receipt(observation) for observation in stored])
 
 
 def append(
-    tx: Transaction, observations: Sequence[Observation], event: str = "observation.appended"
+    tx: Transaction,
+    observations: Sequence[Observation],
+    event: str = "observation.appended",
+    runs: Mapping[str | None, str] | None = None,
 ) -> list[Observation]:
-    """Store each observation, or give the stored one that has its fingerprint."""
+    """Store each observation, or give the stored one that has its fingerprint.
+
+    `runs` has the run behind each `run_id`. Without it, as in an import, that is only a label.
+    """
     prints = {observation.fingerprint for observation in observations if observation.fingerprint}
     known = {stored.fingerprint: stored for stored in tx.find(Observation, "fingerprint", prints)}
     retracted = RetractedSources(tx, observations)
@@ -125,6 +134,8 @@ def append(
             results.append(known[observation.fingerprint])
             continue
         observation, links = retracted.apply_to(observation)
+        if runs and observation.run_id:
+            links.append(Edge(runs[observation.run_id], PRODUCED, observation.id))
         tx.add(event, observation, link=links)
         results.append(observation)
         if observation.fingerprint:
@@ -190,6 +201,11 @@ def _checked(tx: Transaction, caller: Caller, new: NewObservation, path: str) ->
         ingested_at=tx.now,
         fingerprint=identity,
     )
+
+
+def _runs(tx: Transaction, caller: Caller, observations: Sequence[Observation]) -> dict[str | None, str]:
+    names = dict.fromkeys(observation.run_id for observation in observations)
+    return {name: named_run(tx, caller, name).id for name in names if name}
 
 
 def _receipt(observation: Observation) -> Receipt:

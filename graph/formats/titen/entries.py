@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from claimgraph.graph.access.records import ApiKey, Membership, Workspace
 from claimgraph.graph.errors import Refusal
-from claimgraph.graph.evidence.citations import citing
+from claimgraph.graph.evidence.citations import ECHOES, citing
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.formats.titen.authors import Authors
 from claimgraph.graph.formats.titen.lines import (
@@ -112,10 +112,10 @@ def _claim(line: ClaimLine, header: Header, authors: Authors) -> Claim:
 
 def _edge(claim: ClaimLine, n: int, source: SourceLine, header: Header, authors: Authors) -> Edge:
     attached_at = None if source.created_at == claim.created_at else source.created_at
-    if not (attached_at or source.dismissed) and source.metadata is None:
+    if not (attached_at or source.dismissed or source.echo) and source.metadata is None:
         return citing(source.id, source.relation, claim.id)
     dismissed, field = source.dismissed, f"sources[{n}].dismissed.actor_id"
-    return citing(
+    edge = citing(
         source.id,
         source.relation,
         claim.id,
@@ -125,3 +125,4 @@ def _edge(claim: ClaimLine, n: int, source: SourceLine, header: Header, authors:
         dismissed_at=dismissed.dismissed_at if dismissed else None,
         dismissed_because=dismissed.reason if dismissed else None,
     )
+    return edge._replace(type=ECHOES) if source.echo and source.relation == "supports" else edge

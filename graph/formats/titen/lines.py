@@ -215,6 +215,7 @@ class SourceLine(CitedSource):
     created_at: Instant | None = None
     metadata: Metadata | None = None
     dismissed: DismissalLine | None = None
+    echo: bool = False
 
 
 class ClaimLine(EvidenceLine):

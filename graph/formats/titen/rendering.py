@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from claimgraph.graph.access.records import ApiKey, Membership, Workspace
-from claimgraph.graph.evidence.citations import RELATIONS, remarks_on
+from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, remarks_on
 from claimgraph.graph.evidence.claims import Dismissal
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.evidence.views import stored_metadata
@@ -95,7 +95,11 @@ def _source(claim: Claim, edge: Edge, is_claim: bool) -> Fields:
         "claim_id" if is_claim else "observation_id": edge.source,
         "relation": RELATIONS[edge.type],
         "created_at": remarks.get("created_at") or claim.created_at,
-    } | _given(metadata=stored_metadata(remarks.get("metadata")), dismissed=dismissal and asdict(dismissal))
+    } | _given(
+        metadata=stored_metadata(remarks.get("metadata")),
+        dismissed=dismissal and asdict(dismissal),
+        echo=edge.type == ECHOES or None,
+    )
 
 
 def _given(**fields: object) -> Fields:
