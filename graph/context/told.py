@@ -101,7 +101,11 @@ def _manifests(graph: Reader, caller: Caller, query: ToldQuery) -> Iterator[Mani
         runs = [*graph.get_many(Run, [query.run_id]).values(), *graph.find(Run, "label", [query.run_id])]
         # A manifest keeps the name that it was given, which may be the run's id or its label.
         names = (
-            where.where(actor_id=run.actor_id, run_id=[run.id, run.label]) for run in runs if caller.sees(run)
+            where.where(actor_id=run.actor_id, run_id=[run.id, run.label])
+            if run.label
+            else where.where(run_id=run.id)
+            for run in runs
+            if caller.sees(run)
         )
         where = Filter(tuple(clause for each in names for clause in each.clauses))
     if query.claim_id:

@@ -16,7 +16,7 @@ def named_run(tx: Transaction, caller: Caller, run_id: str) -> Run:
     labelled = f"{Run.prefix}_{sha256(owned).hexdigest()[:32]}"
     found = tx.get_many(Run, {run_id, labelled})
     if run := found.get(run_id) or found.get(labelled):
-        if run.actor_id != caller.principal_id or not caller.sees(run):
+        if caller.principal_id not in run.principal_ids or not caller.sees(run):
             raise OutOfReach(field="run_id")
         return run
     run = Run(
@@ -24,7 +24,11 @@ def named_run(tx: Transaction, caller: Caller, run_id: str) -> Run:
         actor_id=caller.principal_id,
         visibility="private",
         label=run_id,
+        status="running",
         created_at=tx.now,
+        started_at=tx.now,
+        updated_at=tx.now,
+        updated_by=caller.principal_id,
         **caller.whereabouts,
     )
     tx.add("run.started", run, visibility="operator")
