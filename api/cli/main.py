@@ -12,6 +12,7 @@ from claimgraph.api.cli import (
     backups,
     deciding,
     importing,
+    moving_spaces,
     recalling,
     retracting,
     serving,
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 org = typer.Typer(help="Organizations.", no_args_is_help=True)
 key = typer.Typer(help="API keys.", no_args_is_help=True)
+space = typer.Typer(help="Moving a Space.", no_args_is_help=True)
 
 app.command("serve")(command(serving.serve))
 app.command("import")(command(importing.import_file))
@@ -54,6 +56,9 @@ app.command("backup")(command(backups.backup))
 app.command("restore")(command(backups.restore))
 app.add_typer(org, name="org")
 org.command("create")(command(access.create_organization))
+app.add_typer(space, name="space")
+space.command("export")(command(moving_spaces.export_space))
+space.command("import")(command(moving_spaces.import_space))
 app.add_typer(key, name="key")
 key.command("create")(command(access.create_key))
 key.command("list")(command(access.list_keys))

@@ -3,6 +3,9 @@ from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
 from claimgraph.graph.access.paging import Page
+from claimgraph.graph.formats.space import exporting, importing
+from claimgraph.graph.formats.space.document import DOMAINS, SpaceDocument
+from claimgraph.graph.formats.space.importing import ImportedSpace, SpaceImport
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import Listing
 from claimgraph.graph.managed.records import Space
@@ -85,3 +88,20 @@ async def due(query: DueQuery, call: Call) -> Envelope[Listing[DueArea]]:
 async def resources_(id: str, query: Page, call: Call) -> Envelope[Listing[Relationship]]:
     """The resources that are linked to a Space."""
     return await call.read(resources.linked_to, id, query)
+
+
+@router.get("/spaces/{id}/export", "spaces:read")
+async def export(id: str, call: Call) -> Envelope[SpaceDocument]:
+    """All that the caller can see in a Space, as one document. It takes each part's read scope too."""
+    for domain in DOMAINS.values():
+        call.caller.require_scope(f"{domain}:read")
+    return await call.read(exporting.export_space, id)
+
+
+@router.post("/spaces/import", "spaces:write", creates=True)
+async def import_(body: SpaceImport, call: Call) -> Envelope[ImportedSpace]:
+    """Make a new Space from an export. It also takes the write scope of each part that has entries."""
+    for part, domain in DOMAINS.items():
+        if getattr(body.document, part):
+            call.caller.require_scope(f"{domain}:write")
+    return await call.perform(importing.import_space, body)

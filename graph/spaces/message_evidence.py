@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.caller import Caller, audience_of
 from claimgraph.graph.access.levels import Trust, Visibility, lower
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.citations import YIELDED
@@ -36,7 +36,6 @@ def cite(tx: Transaction, caller: Caller, message_id: str, asked: Citing) -> Obs
     kind, usual = _AS_EVIDENCE[message.role]
     trust = asked.trust or lower(usual, caller.key.max_trust)
     observations.require_assertable(caller, trust, "trust")
-    reader = caller.principal_id if place.visibility == "private" else None
     draft = Observation(
         id=Observation.new_id(),
         actor_id=caller.principal_id,
@@ -50,13 +49,19 @@ def cite(tx: Transaction, caller: Caller, message_id: str, asked: Citing) -> Obs
         source_id=message.id,
         occurred_at=message.created_at,
         ingested_at=tx.now,
-        fingerprint=fingerprint("message", message.id, subject_id, trust, place.visibility, reader),
         **place._asdict(),
     )
-    (stored,) = observations.append(tx, [draft])
+    (stored,) = observations.append(tx, [draft.but(fingerprint=citation_print(message.id, draft))])
     tx.recognized = tx.notes["replayed"] = stored.id != draft.id
     if stored.id == draft.id:
         # About the observation, which may be narrower than the message.
         link = [Edge(message.id, YIELDED, stored.id)]
         tx.emit("message.cited", stored, {"message_id": message.id}, link=link, visibility="user-detail")
     return ObservationView.of(stored)
+
+
+def citation_print(message_id: str, observation: Observation) -> str:
+    """The same whoever cites it, so that a colleague's repeat cannot get round a retraction."""
+    return fingerprint(
+        "message", message_id, observation.subject_id, observation.trust, audience_of(observation)
+    )

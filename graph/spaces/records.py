@@ -17,7 +17,7 @@ ResourceKind = Literal["person", "book", "template", "library", "archive", "othe
 SessionType = Literal["discussion", "execution", "research", "monitoring", "review"]
 MessageRole = Literal["user", "assistant", "tool", "system"]
 AttachmentType = Literal[
-    "url", "file", "resource", "observation", "claim", "memory", "knowledge_item", "source_record", "artifact"
+    "url", "file", "resource", "observation", "claim", "memory", "knowledge", "source_record", "artifact"
 ]
 
 

@@ -1,0 +1,65 @@
+"""`claimgraph space export` and `claimgraph space import`, which have no limit on a Space's size."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from claimgraph.api.cli.invocation import Invocation, given
+from claimgraph.api.cli.terminal import counted, show
+from claimgraph.graph.errors import Invalid
+
+
+def export_space(
+    cli: Invocation,
+    space_id: Annotated[str, Argument(metavar="ID", help="The Space's id.")],
+    file: Annotated[Path, Argument(help="A new file to write, such as kiln.json.")],
+) -> None:
+    """Write a Space, with everyone's private records in it, to one JSON file."""
+    from claimgraph.graph.formats.space import exporting
+
+    if str(file) == "-":
+        raise Invalid("An export is written to a file, and not to standard output. Name one.")
+    document = cli.read(exporting.export_space, space_id, about=space_id)
+    text = document.model_dump_json(indent=2, exclude_none=True) + "\n"
+    try:
+        with open(
+            file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)
+        ) as stream:
+            stream.write(text)
+    except OSError as error:
+        raise Invalid(f"{file} cannot be written: {error.strerror}.") from None
+    written = {"file": str(file), "bytes": file.stat().st_size}
+    cli.answer(written, lambda _: show(f"Exported {space_id} to {file} ({written['bytes']:,} bytes)."))
+
+
+def import_space(
+    cli: Invocation,
+    file: Annotated[Path, Argument(help="An export, or a saved answer of the export route.")],
+    name: Annotated[str | None, Option(help="Another name for the new Space.")] = None,
+    visibility: Annotated[str, Option(help="private, team or organization.")] = "private",
+    workspace: Annotated[str | None, Option(help="The id of the workspace to put it in.")] = None,
+) -> None:
+    """Make a new Space from an export."""
+    from claimgraph.graph.formats.space import importing
+    from claimgraph.graph.inputs import parse_json_object
+
+    try:
+        saved = parse_json_object(file.read_bytes(), str(file))
+    except OSError as error:
+        raise Invalid(f"{file} cannot be read: {error.strerror}.") from None
+    document = saved.get("data", saved)
+    if not (isinstance(document, dict) and document.get("format") == "claimgraph.space"):
+        raise Invalid(f"{file} is not the export of a Space.")
+    asked = given(
+        importing.SpaceImport, document=document, name=name, visibility=visibility, workspace_id=workspace
+    )
+    made = cli.graph.perform(cli.operator(create=True), importing.import_space, asked)
+    lines = [f"Imported {file} as the {visibility} Space {made.space_id}."]
+    lines += [f"  {part.replace('_', ' ')}: {count:,}" for part, count in made.counts.items() if count]
+    lines += [
+        f"Dropped {counted(count, 'reference')} in {field} to what is outside the Space."
+        for field, count in made.dropped.items()
+    ]
+    cli.answer(made, lambda _: show(*lines))

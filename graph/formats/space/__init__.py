@@ -1,0 +1,1 @@
+"""One Space as one readable document, from which a new Space can be made."""

@@ -1,0 +1,185 @@
+"""Exporting a Space, and making a new one from the document."""
+
+import json
+import re
+
+import pytest
+
+from tests.client import cited, data, refusal
+from tests.servers import run_command
+from tests.spaces.test_sessions import branch, reached, say, start, texts
+
+
+def exported(client, space):
+    return data(client.get(f"/v1/spaces/{space}/export"))
+
+
+def send(client, document, **fields):
+    return client.post("/v1/spaces/import", document=document, **{"visibility": "organization"} | fields)
+
+
+def moved(client, document, **fields):
+    return exported(client, data(send(client, document, **fields), 201)["space_id"])
+
+
+def essence(document):
+    """Without what an import is meant to change. Each id becomes the order of its first mention."""
+    parts = {name: part for name, part in document.items() if name != "exported_at"}
+    for name in "claims", "memories":
+        parts[name] = sorted(parts[name], key=lambda each: each["statement"])
+    parts["knowledge"] = sorted(parts["knowledge"], key=lambda each: each["path"])
+    text, seen = re.sub(r'"actor_id": "[^"]*"', '"actor_id": null', json.dumps(parts)), {}
+    return json.loads(re.sub(r"[a-z]+_[0-9a-f]{32}", lambda id: str(seen.setdefault(id[0], len(seen))), text))
+
+
+@pytest.fixture
+def space(owner, notes):
+    """Has something of every kind, and in every state that must not be lost."""
+    space = owner.space(area={"review_every_days": 7})
+    place = {"subject_id": space, "project_id": space}
+    data(owner.post(f"/v1/spaces/{space}/context-pack", entries=[{"role": "purpose", "text": "Fire pots."}]))
+    book = data(owner.post("/v1/resources", name="Glazes", kind="book", visibility="organization"))["id"]
+    data(owner.post(f"/v1/resources/{book}/relationships", space_id=space))
+    session = start(owner, space)
+    message = say(owner, session, "a", attachments=[{"type": "resource", "ref": book}])
+    say(owner, session, "b")
+    child = branch(owner, session, message_id=message)
+    say(owner, child, "x")
+    data(owner.post(f"/v1/sessions/{child['id']}/summaries", text="A and x."))
+    data(owner.post(f"/v1/sessions/{session['id']}/close"))
+
+    said = data(owner.post(f"/v1/messages/{message}/cite"))["observation_id"]
+    wrong, doubt = owner.observe(ref="broken", **place), owner.observe(**place)
+    base = owner.claim(said, statement="Base", **place)
+    owner.claim(base, statement="Derived", contradicts=[doubt], **place)
+    owner.claim(said, statement="Opposed", contradicts=[base], **place)
+    owner.claim(wrong, statement="Fallen", **place)
+    for cone in 8, 9:
+        owner.claim(said, statement=f"Cone {cone}", attribute="cone", value=cone, **place)
+    old, gone = (owner.claim(said, statement=each, **place) for each in ("Old", "Revoked"))
+    data(owner.post(f"/v1/claims/{old}/supersede", expected_version=1, superseded_by=base))
+    data(owner.post(f"/v1/claims/{gone}/revoke", expected_version=1, reason="Wrong."))
+    data(owner.post("/v1/retractions", source_ref="broken", reason="It was broken."))
+    for act in "accept", "reject", None:
+        memory = owner.post(
+            "/v1/memories", space_id=space, statement=f"To {act}", sources=cited(supports=[base])
+        )
+        if act:
+            data(owner.post(f"/v1/memories/{data(memory)['id']}/{act}"))
+
+    (notes / "iron.md").write_text("# Iron glaze\nFire to cone 9. #glaze\n")
+    data(owner.post("/v1/knowledge/index", space_id=space, folder="notes"))
+    data(owner.post("/v1/knowledge", {"space_id": space, "path": "notes/new.md", "text": "# New\n"}))
+    binding = data(owner.post("/v1/sources", space_id=space, name="Notes", folder={"path": "notes"}))["id"]
+    data(owner.post(f"/v1/sources/{binding}/sync"))
+    return space
+
+
+def test_a_space_arrives_as_it_left_under_new_ids_and_its_importers_name(owner, stranger, space):
+    importer, document = stranger.colleague(), exported(owner, space)
+    after = moved(importer, document)
+    assert essence(after) == essence(document)
+    assert set(re.findall(r'"actor_id": "(.*?)"', json.dumps(after))) == {importer.principal_id}
+    assert {each["statement"]: each["status"] for each in after["claims"] + after["memories"]} == {
+        "Base": "active",
+        "Fallen": "unsupported",
+        "Old": "superseded",
+        "Revoked": "revoked",
+        **dict.fromkeys(["Derived", "Opposed", "Cone 8", "Cone 9"], "disputed"),
+        "To accept": "active",
+        "To reject": "rejected",
+        "To None": "proposed",
+    }
+    parent, child = after["sessions"]
+    assert texts(importer, child) == ["a", "x"]
+    assert {each["id"] for each in after["claims"] if each["statement"] == "Derived"} < reached(
+        importer, parent["messages"][0]["id"], "impact"
+    )
+
+
+def test_work_goes_on_in_the_new_space_without_repeating_what_came_along(owner, space, notes):
+    after = moved(owner, exported(owner, space))
+    new, binding = after["space"]["id"], f"/v1/sources/{after['sources'][0]['id']}"
+    refusal(owner.post(f"{binding}/sync"), 409)
+    data(owner.post(f"{binding}/restore"))
+    data(owner.post(f"{binding}/sync"))
+    data(owner.post(f"/v1/messages/{after['sessions'][0]['messages'][0]['id']}/cite"), 200)
+    assert data(owner.post("/v1/knowledge/index", space_id=new, folder="notes"))["unchanged"] == 1
+    assert exported(owner, new)["observations"] == after["observations"]
+    (notes / "iron.md").write_text("Changed.")
+    data(owner.post(f"{binding}/sync"))
+    assert len(data(owner.get(f"{binding}/stale"))["observations"]) == 1
+    (revision,) = data(owner.get("/v1/knowledge/revisions", space_id=new))["items"]
+    data(owner.post(f"/v1/knowledge/revisions/{revision['id']}/accept"))
+    assert (notes / "new.md").read_text() == "# New\n"
+
+
+def test_a_retracted_source_stays_so_in_the_new_space_and_nowhere_else(owner, stranger, space):
+    new = moved(stranger, exported(owner, space))["space"]["id"]
+    later = [stranger.observe(ref="broken", project_id=new), stranger.observe(ref="broken")]
+    assert [data(stranger.get(f"/v1/observations/{each}"))["retracted"] for each in later] == [True, False]
+
+
+def test_an_export_holds_only_what_its_caller_can_see(owner, stranger):
+    space, colleague = owner.space(), owner.colleague()
+    say(colleague, start(colleague, space, visibility="private"), "SECRET")
+    place = {"project_id": space}
+    colleague.claim(colleague.observe("SECRET", visibility="private", **place), statement="SECRET", **place)
+    assert "SECRET" not in json.dumps(exported(owner, space))
+    assert exported(owner, space)["left_out"] == 0
+    after = moved(stranger, exported(colleague, space))
+    assert [after[part][0]["visibility"] for part in ("sessions", "observations", "claims")] == [
+        "private"
+    ] * 3
+    refusal(stranger.get(f"/v1/spaces/{space}/export"), 404)
+    refusal(owner.colleague(["spaces:read"]).get(f"/v1/spaces/{space}/export"), 403)
+
+
+def test_an_import_is_private_by_default_is_made_once_and_logs_no_text(owner, stranger, space):
+    body = {"document": exported(owner, space)}
+    assert data(stranger.post("/v1/spaces/import", body, key="k"), 201) == data(
+        stranger.post("/v1/spaces/import", body, key="k"), 200
+    )
+    assert len(data(stranger.get("/v1/spaces"))["items"]) == 1
+    assert data(stranger.colleague().get("/v1/events"))["events"] == []
+    assert not re.search("Fire|broken|Cone|Glazes", stranger.get("/v1/events", limit=200).text)
+
+
+def test_a_document_cannot_give_more_than_its_importer_could(owner, stranger, space):
+    document = exported(owner, space)
+    document["claims"][0] |= {"trust": "policy_approved", "ceiling": "policy_approved"}
+    assert {each["trust"] for each in moved(stranger, document)["claims"]} == {"asserted", "unverified"}
+    assert "resources:write" in refusal(send(stranger.colleague(["spaces:write"]), document), 403)
+    document["observations"][0]["trust"] = "verified"
+    refusal(send(stranger.colleague(max_trust="asserted"), document), 403)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "named"),
+    [
+        (lambda d: d.update(format_version=2), "reads version 1"),
+        (lambda d: d["observations"].pop(0), "names no observation"),
+        (lambda d: d["observations"].append(d["observations"][0]), "Two entries"),
+        (lambda d: d["observations"][0].update(visibility="private"), "at least as visible"),
+        (lambda d: d["claims"][0]["sources"][0].update(id=d["claims"][1]["id"]), "circle"),
+        (lambda d: d["sessions"].reverse(), "parent_id"),
+        (lambda d: d["sessions"][1]["summaries"][0].update(through=9), "through"),
+        (lambda d: d["knowledge"][0].update(path="notes/run.sh"), "Markdown"),
+    ],
+)
+def test_a_spoilt_document_is_refused_whole_and_the_fault_is_named(owner, space, spoil, named):
+    spoil(document := exported(owner, space))
+    assert named in refusal(send(owner, document), 400)
+    assert len(data(owner.get("/v1/spaces"))["items"]) == 1
+
+
+def test_a_space_too_large_for_a_request_moves_by_command(owner, stranger, shared_store, space, tmp_path):
+    session, file = start(owner, space), tmp_path / "kiln.json"
+    for n in range(44):
+        say(owner, session, f"{n} é" * 6000)
+    assert run_command(shared_store, "space", "export", space, str(file)).returncode == 0
+    assert file.stat().st_size > 2**20
+    assert "exists" in run_command(shared_store, "space", "export", space, str(file)).stderr
+    options = "--org", stranger.org_id, "--visibility", "organization", "--json"
+    run = run_command(shared_store, "space", "import", str(file), *options)
+    assert essence(exported(stranger, json.loads(run.stdout)["space_id"])) == essence(exported(owner, space))
