@@ -53,7 +53,8 @@ class Invocation:
 
     @cached_property
     def graph(self) -> "ClaimGraph":
-        return self.settings.open_graph()
+        # Only a serving process compiles contexts, so only that needs the model.
+        return self.settings.model_copy(update={"embeddings": False}).open_graph()
 
     @property
     def index(self) -> "SearchIndex":

@@ -26,6 +26,7 @@ def serve(
 ) -> None:
     """Start the service. The first start creates an organization, and prints its owner key once."""
     from claimgraph.graph.access import organizations
+    from claimgraph.graph.context.embedding import load_model
 
     cli.override(host=host, port=port, workers=workers)
     with ExitStack() as stack:
@@ -37,6 +38,8 @@ def serve(
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="claimgraph-demo-")))
             cli.override(data=folder, neo4j="", org="")
 
+        if cli.settings.embeddings:
+            load_model(cli.settings.embedding_model)  # So that a missing model is reported here, and plainly.
         key, suggestions = None, []
         if len(cli.graph.store.organizations()) <= 1:
             operator = cli.operator(create=True)

@@ -35,10 +35,14 @@ class Remarks(TypedDict, total=False):
     dismissed_because: str | None
 
 
-def citing(source_id: str, relation: Relation, belief_id: str, **remarks: Unpack[Remarks]) -> Edge:
+def citing(
+    source_id: str, relation: Relation, belief_id: str, *, echo: bool = False, **remarks: Unpack[Remarks]
+) -> Edge:
     given = {name: remark for name, remark in remarks.items() if remark is not None}
     properties = orjson.dumps(given, option=orjson.OPT_SORT_KEYS).decode() if given else None
-    return Edge(source_id, relation.upper(), belief_id, properties)
+    return Edge(
+        source_id, ECHOES if echo and relation == "supports" else relation.upper(), belief_id, properties
+    )
 
 
 def remarks_on(edge: Edge) -> Remarks:

@@ -62,11 +62,11 @@ def writes(bench):
         bench.latency_row(f"{name}, one connection", 1 / one, latency_target)
 
 
-def memory(bench):
+def memory(bench, doing):
     status = Path(f"/proc/{bench.server.pid}/status")
     if status.exists():
         peak = next(line for line in status.read_text().splitlines() if line.startswith("VmHWM"))
-        bench.row("Peak memory while serving", f"{int(peak.split()[1]) / 1024:.0f} MiB", "", "300 MiB")
+        bench.row(f"Peak memory while {doing}", f"{int(peak.split()[1]) / 1024:.0f} MiB", "", "300 MiB")
 
 
 def command_line(bench, claims):

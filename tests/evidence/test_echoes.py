@@ -89,3 +89,14 @@ def test_the_impact_of_a_source_goes_on_through_a_run_to_what_it_observed(owner)
     compiled(owner, run_id="daily")
     later = said(owner)
     assert data(owner.get(f"/v1/nodes/{source}/impact"))["nodes"][-1]["id"] == later
+
+
+def test_an_echo_stays_one_when_its_space_moves(owner):
+    place = {"project_id": owner.space()}
+    claim = owner.claim(owner.observe(**place), **place)
+    compiled(owner, run_id="daily", **place)
+    attach(owner, claim, said(owner, **place))
+    data(
+        owner.post("/v1/spaces/import", document=data(owner.get(f"/v1/spaces/{place['project_id']}/export")))
+    )
+    assert [each["trust"] for each in data(owner.get("/v1/claims"))["claims"]] == ["asserted"] * 2

@@ -62,7 +62,7 @@ def test_the_how_to_page_runs_as_it_is_written(owner, notes):
 def test_claims_accepted_memories_and_notes_share_one_manifest(owner, notes):
     space = owner.space()
     (notes / "firing.md").write_text("# Firing\n\nCandle the kiln overnight.\n")
-    data(owner.post("/v1/knowledge/index", {"space_id": space, "path": "notes"}))
+    data(owner.post("/v1/knowledge/index", {"space_id": space, "folder": "notes"}))
     (note,) = [each["id"] for each in data(owner.get("/v1/knowledge", space_id=space))["items"]]
     expected = {claim_in(owner, space, "kiln a"), claim_in(owner, space, "kiln b", subject="wheel"), note}
     expected.add(memory := memory_in(owner, space, "kiln c"))

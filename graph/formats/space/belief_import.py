@@ -99,6 +99,7 @@ def _edges(arrival: Arrival, known: dict[str, Evidence], entry: BeliefEntry, pat
             source.id,
             cited.relation,
             belief.id,
+            echo=cited.echo,
             dismissed_by=tx.actor_id if cited.dismissed else None,
             dismissed_at=tx.now if cited.dismissed else None,
             dismissed_because=cited.dismissed_because if cited.dismissed else None,

@@ -133,6 +133,7 @@ class ObservationEntry(Entry):
 class SourceEntry(Input):
     id: Identifier
     relation: Relation
+    echo: bool = False
     dismissed: bool = False
     dismissed_because: Prose | None = None
 

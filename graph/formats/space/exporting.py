@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.evidence.citations import RELATIONS, YIELDED, remarks_on
+from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, YIELDED, remarks_on
 from claimgraph.graph.evidence.records import Belief, Claim, Observation
 from claimgraph.graph.evidence.views import stored_metadata
 from claimgraph.graph.formats.space import document
@@ -135,6 +135,7 @@ class _Export:
                 document.SourceEntry(
                     id=edge.source,
                     relation=RELATIONS[edge.type],
+                    echo=edge.type == ECHOES,
                     dismissed="dismissed_by" in remarks,
                     dismissed_because=remarks.get("dismissed_because"),
                 )

@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from claimgraph.graph.access.records import ApiKey, Membership, Workspace
 from claimgraph.graph.errors import Refusal
-from claimgraph.graph.evidence.citations import ECHOES, citing
+from claimgraph.graph.evidence.citations import citing
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.formats.titen.authors import Authors
 from claimgraph.graph.formats.titen.lines import (
@@ -115,14 +115,14 @@ def _edge(claim: ClaimLine, n: int, source: SourceLine, header: Header, authors:
     if not (attached_at or source.dismissed or source.echo) and source.metadata is None:
         return citing(source.id, source.relation, claim.id)
     dismissed, field = source.dismissed, f"sources[{n}].dismissed.actor_id"
-    edge = citing(
+    return citing(
         source.id,
         source.relation,
         claim.id,
+        echo=source.echo,
         created_at=attached_at,
         metadata=None if source.metadata is None else json_text(source.metadata),
         dismissed_by=authors.decider(header, dismissed.actor_id, claim.type, field) if dismissed else None,
         dismissed_at=dismissed.dismissed_at if dismissed else None,
         dismissed_because=dismissed.reason if dismissed else None,
     )
-    return edge._replace(type=ECHOES) if source.echo and source.relation == "supports" else edge
