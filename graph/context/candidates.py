@@ -51,9 +51,10 @@ def search(
         vector = "building" if fused is None else "used"
         if fused is not None:
             matches, full_match = fused, meaning.FULL_MATCH
-    kept_out |= gates.short_of_origins(caller, matches)
-    best = matching.best_of([match for match in matches if match[1].id not in kept_out], most)
-    ranked = ranking.rank(best, full_match, at)
+    if short := gates.short_of_origins(caller, matches):
+        kept_out |= short
+        matches = [match for match in matches if match[1].id not in short]
+    ranked = ranking.rank(matching.best_of(matches, most), full_match, at)
     return Found(ranked, sorted(kept_out)[:most], _unconsolidated(shards), vector, weights.dropped)
 
 

@@ -154,7 +154,7 @@ def _policy(graph: Reader, caller: Caller, request: ContextRequest, setting: Set
 
 
 def _components(candidate: Candidate) -> dict[str, float]:
-    return dict(zip(_COMPONENTS, map(plain, candidate.parts), strict=True))
+    return dict(zip(_COMPONENTS, map(plain, (candidate.relevance, *candidate.others)), strict=True))
 
 
 def _given(candidate: Candidate, version: int, evidence_ids: list[str]) -> Given:

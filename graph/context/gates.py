@@ -34,7 +34,7 @@ class Gate(NamedTuple):
             outranks(policy.least_trust, facts.trust) or (facts.disputed and not policy.allow_disputed)
         ):
             return False
-        return facts.sensitivity == "normal" or self.allows(facts.sensitivity)
+        return self.allows(facts.sensitivity)
 
 
 _OUTSIDE_ANY_SPACE = Gate(None, SpacePolicy.model_fields["most_sensitive_context"].default)
@@ -48,7 +48,10 @@ class Gates:
 
     def admit(self, facts: Facts) -> bool:
         """Everything but the number of origins, which takes a walk."""
-        return all(gate.admits(facts) for gate in self._before(facts))
+        for gate in self._before(facts):
+            if (gate.evidence or facts.sensitivity != "normal") and not gate.admits(facts):
+                return False
+        return True
 
     def short_of_origins(self, caller: Caller, matches: Sequence[Match]) -> set[str]:
         if not any(gate.evidence for gates in self._by_space.values() for gate in gates):

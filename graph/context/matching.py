@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import accumulate
 from math import log
+from operator import itemgetter
 from typing import NamedTuple
 
 from claimgraph.graph.context.nodes import Node
@@ -79,8 +80,14 @@ def matches_by_words(
 
 
 def best_of(matches: list[Match], most: int) -> list[Match]:
-    matches.sort(key=lambda match: (-match[0], match[1].id))
-    return matches[:most]
+    matches.sort(key=itemgetter(0), reverse=True)
+    if len(matches) <= most:
+        return matches
+    # Ids settle a tie at the cut, so that the same records always give the same candidates.
+    last = matches[most - 1][0]
+    better = [match for match in matches if match[0] > last]
+    tied = sorted((match for match in matches if match[0] == last), key=lambda match: match[1].id)
+    return better + tied[: most - len(better)]
 
 
 def every_match(

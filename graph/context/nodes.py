@@ -1,9 +1,16 @@
 """The little that search keeps of each record, and of the edges between them."""
 
+from datetime import datetime
+from functools import lru_cache
 from sys import intern
 
 from claimgraph.graph.evidence.records import Belief
 from claimgraph.graph.store.records import RECORD_TYPES
+
+
+@lru_cache(maxsize=256)
+def seconds(instant: str) -> float:
+    return datetime.fromisoformat(instant).timestamp()
 
 
 def belief_types() -> list[type[Belief]]:
@@ -14,7 +21,7 @@ class Facts:
     """What ranking needs of a belief, so that it reads nothing from the store."""
 
     __slots__ = (
-        *("confidence", "created_at", "disputed", "kind", "observer_id", "sources", "statement"),
+        *("confidence", "created", "disputed", "kind", "observer_id", "sources", "statement"),
         *("project_id", "sensitivity", "supports", "trust", "valid_from", "valid_to"),
     )
 
@@ -22,7 +29,7 @@ class Facts:
         """The first `supports` of the sources support it."""
         self.kind, self.statement, self.confidence = belief.kind, belief.statement, belief.confidence
         self.trust, self.disputed, self.observer_id = belief.trust, belief.disputed, belief.observer_id
-        self.created_at, self.valid_from = intern(belief.created_at), intern(belief.valid_from)
+        self.created, self.valid_from = seconds(belief.created_at), intern(belief.valid_from)
         self.valid_to, self.sources, self.supports = belief.valid_to, sources, supports
         self.project_id = belief.project_id and intern(belief.project_id)
         self.sensitivity = belief.__dict__.get("sensitivity", "normal")

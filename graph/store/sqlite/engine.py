@@ -24,7 +24,7 @@ _PRAGMAS = """
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = ON;
-    PRAGMA cache_size = -24000;
+    PRAGMA cache_size = -16000;
     PRAGMA journal_size_limit = 16000000;
 """
 _HEAD = "SELECT pk, sequence, hash, at, access_sequence FROM organizations WHERE id = ?"
