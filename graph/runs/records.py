@@ -53,7 +53,18 @@ class Checkpoint(Input):
     saved_at: str
 
 
-class Run(Managed):
+class Work(Managed):
+    """A run or a part of one. A light run is in no Space, and has a subject if its key is confined to one."""
+
+    subject_id: str | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def space_id(self) -> str | None:
+        return None if self.project_id == EVERY_PROJECT else self.project_id
+
+
+class Run(Work):
     """Its `actor_id` is its owner, who is told when it needs attention."""
 
     prefix = "run"
@@ -62,7 +73,6 @@ class Run(Managed):
     lifecycle = Lifecycle("run", {state: (*moves, "cancelled") for state, moves in _MOVES.items()})
 
     status: RunStatus = "draft"
-    subject_id: str | None = None
     label: str | None = None
     """What its principal calls a light run, which has no task."""
     task_id: str | None = None
@@ -90,11 +100,6 @@ class Run(Managed):
     checkpoint: Checkpoint | None = None
     reconciled_at: str | None = None
     outcome: RunOutcome | None = None
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def space_id(self) -> str | None:
-        return None if self.project_id == EVERY_PROJECT else self.project_id
 
     @property
     def run_id(self) -> str:

@@ -1,12 +1,13 @@
 """Tasks and their plans, and what a run has: steps, workers, tool calls, steering and effects."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
-from pydantic import Field, computed_field
+from pydantic import Field, JsonValue, computed_field
 
 from claimgraph.graph.inputs import Identifier, Input, Name, Prose, Structured, text
 from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.managed.records import Managed, Risk, RoutingDefaults, Sensitivity
+from claimgraph.graph.runs.records import Work
 
 Target = Annotated[str, text(2000)]
 TaskStatus = Literal["draft", "ready", "running", "paused", "blocked", "completed", "cancelled"]
@@ -79,13 +80,14 @@ class PlanRevision(Managed, PlanFields):
     revision: int
 
 
-class OfRun(Managed):
+class OfRun(Work):
     """A part of a run, with the run's audience."""
 
-    indexed = ("run_id", "project_id")
+    indexed: ClassVar[tuple[str, ...]] = ("run_id", "project_id")
 
     run_id: str
-    subject_id: str | None = None
+    redacted: bool = False
+    """Whether a credential was taken out of it."""
 
 
 class RunStep(OfRun, PlanStep):
@@ -155,11 +157,11 @@ class ToolInvocation(OfRun):
     tool: str
     target: str | None = None
     risk: Risk
-    arguments: Structured = None
+    arguments: JsonValue = None
     approval_id: str | None = None
     denial: Denial | None = None
     progress: str | None = None
-    result: Structured = None
+    result: JsonValue = None
     error: str | None = None
     finished_at: str | None = None
 
@@ -208,11 +210,11 @@ class Effect(OfRun):
     attempt: int = 1
     approval_id: str | None = None
     denial: Denial | None = None
-    precondition: Structured = None
+    precondition: JsonValue = None
     started_at: str | None = None
     finished_at: str | None = None
-    receipt: Structured = None
-    readback: Structured = None
+    receipt: JsonValue = None
+    readback: JsonValue = None
     error: str | None = None
 
     @computed_field  # type: ignore[prop-decorator]
