@@ -15,6 +15,9 @@ _MODULES = (
     "spaces.sources.records",
     "spaces.records",
     "work.records",
+    "work.approvals.records",
+    "work.artifacts.records",
+    "work.routing.records",
 )
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.ledger import replies
+from claimgraph.graph.work.approvals.grants import expire_lapsed
 
 
 class Chore(NamedTuple):
@@ -24,4 +25,5 @@ def sweep_replies(errand: Errand) -> None:
 
 CHORES = [
     Chore(sweep_replies, 600),
+    Chore(expire_lapsed, 10),
 ]

@@ -9,7 +9,7 @@ from claimgraph.graph.evidence.disputes import Ground
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.origins import Citations
 from claimgraph.graph.evidence.records import COMPUTED, ENDED, Belief, Claim, Evidence, Observation
-from claimgraph.graph.evidence.standing import live_supports, load_bearing
+from claimgraph.graph.evidence.standing import approval_of, live_supports, load_bearing
 
 MOST_NAMED = 3
 LONGEST_QUOTE = 80
@@ -52,6 +52,8 @@ def why_status(claim: Belief, citations: Citations, grounds: Sequence[Ground]) -
 
 def why_trust(claim: Belief, citations: Citations) -> Reason:
     def best(belief: Belief) -> list[Evidence]:
+        if belief.trust == "policy_approved":
+            return list(filter(None, [approval_of(citations.get(belief.id, ()), belief.trust)]))
         supports = load_bearing(belief.trust, live_supports(citations.get(belief.id, ())))
         return [] if any(outranks(support.confers, belief.trust) for support in supports) else supports
 

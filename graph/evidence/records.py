@@ -65,6 +65,11 @@ class Evidence(About):
         """The most trust that a belief can inherit from this."""
         return self.trust
 
+    @property
+    def approves(self) -> Trust | None:
+        """If this records a claim's approval, how far the claim was trusted then."""
+        return None
+
 
 class Retracted(BaseModel, frozen=True, defer_build=True):
     retraction_id: str
@@ -93,6 +98,11 @@ class Observation(Evidence):
     retractions: list[Retracted] | None = None
     """Each stands until it is undone."""
     purged: Literal[True] | None = None
+    approved_as: Trust | None = None
+
+    @property
+    def approves(self) -> Trust | None:
+        return self.approved_as
 
     @property
     def live(self) -> bool:

@@ -71,6 +71,8 @@ def obstacle(source: Evidence, claim: Belief) -> str | None:
             return f"is about another subject than the {noun}; only a claim can be cited across subjects"
         if source.workspace_id != claim.workspace_id:
             return f"belongs to another workspace than the {noun}"
+        if source.approved_as:
+            return "records the approval of one claim, and cannot be cited"
         if source.source_type == RECALLED:
             return "was recalled from a context, and so is not evidence"
     if source.visibility != "organization" and audience_of(source) not in audiences_containing(claim):

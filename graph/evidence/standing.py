@@ -16,7 +16,14 @@ class Standing(NamedTuple):
 
 
 def live_supports(citations: Iterable[Citation]) -> list[Evidence]:
-    return [source for source, edge in citations if edge.type == SUPPORTS and source.live]
+    """An approval is not among them: it lifts a claim that has evidence, and keeps none alive."""
+    return [s for s, edge in citations if edge.type == SUPPORTS and s.live and not s.approves]
+
+
+def approval_of(citations: Iterable[Citation], trust: Trust) -> Evidence | None:
+    """It counts while the evidence gives at least the trust that the approver saw."""
+    approvals = (source for source, _ in citations if source.approves and source.live)
+    return next((each for each in approvals if not outranks(each.approves or trust, trust)), None)
 
 
 def live_contradictions(citations: Iterable[Citation]) -> list[Evidence]:
@@ -35,6 +42,9 @@ def inherited_trust(ceiling: Trust, supports: Iterable[Evidence]) -> Trust:
 
 def load_bearing(trust: Trust, supports: Iterable[Evidence]) -> list[Evidence]:
     """The supports that are good enough to give this trust. A weaker one cannot launder a dispute away."""
+    if trust == "policy_approved":
+        supports = list(supports)
+        trust = inherited_trust(trust, supports)
     return [support for support in supports if not outranks(trust, support.confers)]
 
 
@@ -50,5 +60,7 @@ def standing(ceiling: Trust, citations: Sequence[Citation], *, has_rival: bool =
         reasons.append("disputed_support")
     if has_rival:
         reasons.append("rival_claim")
+    if ceiling == "policy_approved" and approval_of(citations, trust):
+        trust = ceiling
     stale = any(support.stale for support in supports) or None
     return Standing("disputed" if reasons else "active", trust, reasons or None, stale)

@@ -1,0 +1,93 @@
+"""Asking for an approval, and reading what has been asked."""
+
+from datetime import timedelta
+
+from pydantic import Field
+
+from claimgraph.graph import clock
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.paging import page_of
+from claimgraph.graph.errors import Conflict, Invalid, OutOfReach
+from claimgraph.graph.inputs import Identifier, Instant
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.placing import Place
+from claimgraph.graph.managed.reading import KnownAt, Listing, ListQuery
+from claimgraph.graph.runs.naming import named_run
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.records import EVERY
+from claimgraph.graph.work import beside_run
+from claimgraph.graph.work.approvals import people
+from claimgraph.graph.work.approvals.records import Approval, ApprovalFields
+from claimgraph.graph.work.records import RunStep
+
+REQUEST_LIFETIME = timedelta(days=7)
+
+
+class NewApproval(ApprovalFields):
+    run_id: Identifier
+    approver_id: Identifier | None = Field(
+        None, description="Only for a private run. By default, the person who issued this key."
+    )
+    expires_at: Instant | None = Field(None, description="Of the request. By default, in seven days.")
+
+
+class ApprovalQuery(ListQuery):
+    run_id: Identifier | None = None
+    claim_id: Identifier | None = None
+
+
+def request(tx: Transaction, caller: Caller, new: NewApproval) -> Approval:
+    run = named_run(tx, caller, new.run_id)
+    caller.require_writable(run)
+    if run.finished:
+        raise Conflict(f"The run is {run.status}, so it has nothing left to ask for.")
+    if new.step_id and caller.fetch(tx, RunStep, new.step_id).run_id != run.id:
+        raise Invalid.field("step_id", "must be a step of this run")
+    if new.scope == "step" and not new.step_id:
+        raise Invalid.field("step_id", 'is required when the scope is "step"')
+    if new.scope == "space" and not run.space_id:
+        raise Invalid.field("scope", 'cannot be "space", since the run is in no Space')
+    private = run.visibility == "private"
+    if new.approver_id and not private:
+        raise Invalid.field("approver_id", "is only for a private run; this one's readers can all be asked")
+    approval = changing.drafted(
+        tx,
+        Approval,
+        Place.of(run),
+        new,
+        run_id=run.id,
+        subject_id=run.subject_id,
+        approver_id=people.approver_for(tx, caller, new.approver_id) if private else None,
+        expires_at=deadline(tx, new.expires_at, REQUEST_LIFETIME),
+    )
+    return announce(tx, approval)
+
+
+def announce(tx: Transaction, approval: Approval) -> Approval:
+    return beside_run.create(
+        tx, "approval.requested", approval, {"risk": approval.risk, "scope": approval.scope}
+    )
+
+
+def deadline(tx: Transaction, given: str | None, usual: timedelta) -> str:
+    if given and given <= tx.now:
+        raise Invalid.field("expires_at", "must be in the future")
+    return given or clock.shifted(tx.now, usual)
+
+
+def inspect(graph: Reader, caller: Caller, approval_id: str, when: KnownAt) -> Approval:
+    approval = graph.get(Approval, approval_id, graph.sequence_at(when.known_at))
+    if approval is None or not people.sight_of(caller).admits(approval):
+        raise OutOfReach
+    return approval
+
+
+def listed(graph: Reader, caller: Caller, query: ApprovalQuery) -> Listing[Approval]:
+    if query.status and query.status not in Approval.statuses():
+        raise Invalid.field("status", f"must be one of {', '.join(Approval.statuses())}")
+    keyed = {"run_id": query.run_id, "claim_id": query.claim_id, "project_id": query.space_id}
+    by = next(((name, value) for name, value in keyed.items() if value), (EVERY, None))
+    sight, known_at = people.sight_of(caller), graph.sequence_at(query.known_at)
+    where = sight.where(status=query.status, **keyed)
+    return Listing(*page_of(graph, Approval, query, sight, by=by, known_at=known_at, where=where))

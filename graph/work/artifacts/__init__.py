@@ -1,0 +1,1 @@
+"""Files that work produces, kept in the store."""
