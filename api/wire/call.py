@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Call:
-    __slots__ = ("caller", "graph", "idempotency")
+    __slots__ = ("caller", "graph", "idempotency", "last_event_id")
 
     caller: Caller
     """Unset on a public route."""
@@ -24,6 +24,7 @@ class Call:
     def __init__(self, graph: ServedGraph) -> None:
         self.graph = graph
         self.idempotency: Idempotency | None = None
+        self.last_event_id = ""
 
     @property
     def index(self) -> SearchIndex:

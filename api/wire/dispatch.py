@@ -13,6 +13,7 @@ from claimgraph.api.wire import envelope, request
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import STATUS_OF, Document, Envelope, Internal
 from claimgraph.api.wire.routes import Route, RouteTable
+from claimgraph.api.wire.streaming import Stream
 from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.errors import Forbidden, Invalid, Refusal, TooLarge
 from claimgraph.graph.inputs import Input, Query, parse, parse_json_object
@@ -37,23 +38,28 @@ class Dispatcher:
         except Exception:
             log.exception("Request %s failed", request_id)
             status, answer = 500, envelope.failure(Internal("Something unexpected went wrong."), request_id)
+        always = [(b"x-content-type-options", b"nosniff"), (b"x-request-id", request_id.encode())]
+        if not isinstance(answer, Document):
+            answer.raw_headers += always
+            await answer(scope, receive, send)
+            return
         headers = [
             (b"content-type", answer.media_type),
             (b"content-length", b"%d" % len(answer.content)),
             (b"cache-control", b"no-store"),
-            (b"x-content-type-options", b"nosniff"),
-            (b"x-request-id", request_id.encode()),
+            *always,
             *answer.headers,
         ]
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.content})
 
-    async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> tuple[int, Document]:
+    async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> tuple[int, Document | Stream]:
         route, arguments = self._table.find(scope["method"], request.path_segments(scope))
         call, ignored = Call(self._graph), []
         if not route.public:
             headers = dict(scope["headers"])
             call.caller = await self._graph.authenticate(request.bearer_secret(headers))
+            call.last_event_id = headers.get(b"last-event-id", b"").decode("latin-1")
             try:
                 if route.scope:
                     call.caller.require_scope(route.scope)
@@ -63,8 +69,8 @@ class Dispatcher:
                 await call.read(keys.principal)
                 raise
 
-        result: Envelope[Any] | Document = await route.handler(call=call, **arguments)
-        if isinstance(result, Document):
+        result: Envelope[Any] | Document | Stream = await route.handler(call=call, **arguments)
+        if not isinstance(result, Envelope):
             return 200, result
         meta = {"request_id": request_id, **result.meta}
         if ignored:

@@ -1,6 +1,7 @@
 """The ledger as callers read it. An event is visible exactly when its record is."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, get_args
 
@@ -8,14 +9,18 @@ import orjson
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.inputs import Identifier, Query
 from claimgraph.graph.ledger.transaction import EventClass
+from claimgraph.graph.store.filters import Filter
+from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.protocol import Event, EventSearch
-from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
 from claimgraph.graph.store.records import Record
 
 LARGEST_PAGE = 200
+LATEST, _PLACE = "latest", "seq_"
 USER_CLASSES = ("user-summary", "user-detail")
 
 # The ledger cannot be erased, so fields that a user chose are read from the record when an event is shown.
@@ -26,11 +31,23 @@ _FROM_THE_RECORD = {
 _EVENT_ID = re.compile(r"evt_([0-9a-f]{12})[0-9a-f]{20}")
 
 
-class EventQuery(Query):
-    after: Identifier | None = None
-    cursor: Identifier | None = Field(None, description="The same as `after`.")
+class EventFilter(Query):
+    cursor: Identifier | None = Field(None, description=f'An event\'s id, a cursor, or "{LATEST}".')
     kind: Identifier | None = None
-    visibility: EventClass | None = Field(None, description="By default, the two user classes.")
+    kind_prefix: Identifier | None = Field(None, description='Such as "worker.tool.".')
+    run_id: Identifier | None = Field(None, description="Events about the run, and the records in it.")
+    resource_id: Identifier | None = None
+    visibility: EventClass | None = Field(
+        None, description="By default the two user classes, unless another filter is given."
+    )
+
+    @property
+    def selective(self) -> bool:
+        return bool(self.kind_prefix or self.run_id or self.resource_id)
+
+
+class EventQuery(EventFilter):
+    after: Identifier | None = Field(None, description="The same as `cursor`.")
     limit: Annotated[int, Field(ge=1, description=f"At most {LARGEST_PAGE} are given.")] = 50
 
 
@@ -63,19 +80,60 @@ class EventList:
 
 
 def list_events(graph: Reader, caller: Caller, query: EventQuery) -> EventList:
-    cursor, after = query.after or query.cursor, 0
-    if cursor:
-        if not (last := _by_id(graph, caller, cursor)):
-            raise Invalid.field("after" if query.after else "cursor", "does not name an event")
-        after = last.sequence
+    cursor, limit = query.after or query.cursor, min(query.limit, LARGEST_PAGE)
+    after = position(graph, caller, cursor, "after" if query.after else "cursor")
+    events, through = following(graph, caller, query, after, limit)
+    if (query.selective and len(events) < limit) or (cursor or "").startswith((LATEST, _PLACE)):
+        # Matches may be far apart, so the next poll starts after all that this one looked at.
+        return EventList(events, place(through))
+    return EventList(events, events[-1].id if events else cursor)
+
+
+def place(sequence: int) -> str:
+    """A cursor that needs no event to stand on."""
+    return f"{_PLACE}{sequence}"
+
+
+def position(graph: Reader, caller: Caller, cursor: str | None, field: str = "cursor") -> int:
+    """The sequence that a cursor stands for."""
+    if cursor is None:
+        return 0
+    if cursor == LATEST:
+        return graph.head.sequence
+    if (marked := re.fullmatch(_PLACE + "([0-9]{1,15})", cursor)) and int(marked[1]) <= graph.head.sequence:
+        return int(marked[1])
+    if last := _by_id(graph, caller, cursor):
+        return last.sequence
+    raise Invalid.field(field, "does not name an event")
+
+
+def following(
+    graph: Reader, caller: Caller, wanted: EventFilter, after: int, limit: int = LARGEST_PAGE
+) -> tuple[list[EventView], int]:
+    """The next events that match, and the sequence up to which there are no others."""
+    if after >= graph.head.sequence:
+        return [], after
+    if not after and (record_id := wanted.resource_id or wanted.run_id):
+        after = _before_birth(graph, record_id)
+    usual = None if wanted.kind or wanted.selective else USER_CLASSES
     search = EventSearch(
         after,
-        min(query.limit, LARGEST_PAGE),
-        kinds=[query.kind] if query.kind else None,
-        visibilities=[query.visibility] if query.visibility else None if query.kind else USER_CLASSES,
+        LARGEST_SCAN_PAGE if wanted.kind_prefix else limit,
+        kinds=[wanted.kind] if wanted.kind else None,
+        visibilities=_readable(caller, [wanted.visibility] if wanted.visibility else usual),
+        where=_in_run(graph, caller, wanted.run_id).where(id=wanted.resource_id),
     )
-    events = visible_events(graph, caller, search)
-    return EventList(events, events[-1].id if events else cursor)
+    found: list[tuple[Event, Record | None]] = []
+    while True:
+        page = graph.events(search)
+        found += [each for each in page if each[0].kind.startswith(wanted.kind_prefix or "")]
+        if len(found) >= limit:
+            return _views(graph, caller, found[:limit]), found[limit - 1][0].sequence
+        if len(page) != search.limit:
+            return _views(graph, caller, found), graph.head.sequence
+        if graph.patience and graph.patience.spent():
+            raise Impatient
+        search = search._replace(after=page[-1][0].sequence)
 
 
 def get_event(graph: Reader, caller: Caller, event_id: str) -> EventView:
@@ -85,11 +143,35 @@ def get_event(graph: Reader, caller: Caller, event_id: str) -> EventView:
 
 
 def visible_events(graph: Reader, caller: Caller, search: EventSearch) -> list[EventView]:
-    if caller.view == "principal":
-        # Internal events keep derived data in step, and would show who did what in private.
-        classes = search.visibilities or get_args(EventClass)
-        search = search._replace(visibilities=[each for each in classes if each != "internal"])
-    views = [_view(event, record) for event, record in graph.events(search._replace(where=caller.sight))]
+    narrowed = search._replace(visibilities=_readable(caller, search.visibilities), where=caller.sight)
+    return _views(graph, caller, graph.events(narrowed))
+
+
+def _readable(caller: Caller, classes: Collection[str] | None) -> Collection[str] | None:
+    """Internal events keep derived data in step, and would show who did what in private."""
+    if caller.view == "organization":
+        return classes
+    return [each for each in classes or get_args(EventClass) if each != "internal"]
+
+
+def _before_birth(graph: Reader, record_id: str) -> int:
+    versions = graph.versions(record_id)
+    return max(versions[0].began - 1, 0) if versions else 0
+
+
+def _in_run(graph: Reader, caller: Caller, run_id: str | None) -> Filter:
+    if run_id is None:
+        return caller.sight
+    inside = caller.sight.where(id=run_id) | caller.sight.where(run_id=run_id)
+    run = graph.get(Owned, run_id)
+    if run and caller.sees(run) and (label := getattr(run, "label", None)):
+        # Its principal may have named it by its label.
+        inside |= caller.sight.where(run_id=label, actor_id=run.actor_id)
+    return inside
+
+
+def _views(graph: Reader, caller: Caller, found: Sequence[tuple[Event, Record | None]]) -> list[EventView]:
+    views = [_view(event, record) for event, record in found]
     _hide_unseen_references(graph, caller, views)
     _hide_unseen_causes(graph, caller, views)
     return views
@@ -113,7 +195,7 @@ def _view(event: Event, record: Record | None) -> EventView:
         event.resource_id,
         payload | orjson.loads(event.payload or "{}"),
         event.at,
-        getattr(record, "run_id", None),
+        event.resource_id if event.resource_type == "run" else getattr(record, "run_id", None),
         event.visibility,
         Redaction(event.visibility == "sensitive-redacted" or bool(getattr(record, "redacted", False))),
         event.causation_id,

@@ -31,7 +31,8 @@ _VALUE = r""""(?:[^"\\\n]|\\.)++"?|'[^'\n]++'?|\\"[^\\\n]++(?:\\")?|[^\s&"']++""
 _IN_TEXT = [
     re.compile(pattern)
     for pattern in (
-        r"(?s)()-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z0-9 ]{1,60}-----|\Z)",
+        r"(?s)()-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+        r".*?(?:-----END [A-Z0-9 ]{1,60}-----|\Z)",
         r"""(://[^\s/:@"]*+:)[^\s/"]+(?=@)""",
         r"(://)[\w-]{20,}+(?=@)",
         r"(?i)(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++",

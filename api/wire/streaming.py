@@ -1,0 +1,66 @@
+"""Server-sent events. A stream holds one page and its place in the ledger, and reads on once that is sent."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from typing import Any, Protocol, TypeVar
+
+from pydantic_core import to_json
+from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette.sse import SendTimeoutError
+from starlette.types import Receive, Scope, Send
+
+from claimgraph.api.wire.call import Call
+from claimgraph.graph.access import events
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.errors import Refusal
+from claimgraph.graph.store.reader import Reader
+
+EVENT_STREAM = "text/event-stream"
+POLL_SECONDS = 0.2
+SECONDS_TO_TAKE_A_PAGE = 60
+
+Q = TypeVar("Q")
+
+
+class Message(Protocol):
+    @property
+    def id(self) -> str:
+        """The event after which a client resumes."""
+
+
+Source = Callable[[Reader, Caller, Q, int], tuple[Sequence[Message], int]]
+"""Gives what follows a sequence, and the sequence that it has read through."""
+
+
+class Stream(EventSourceResponse):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(SendTimeoutError):
+            await super().__call__(scope, receive, send)
+        # ASGI cannot drop a connection, and uvicorn would wait for this client to read what is left.
+        transport: Any = getattr(getattr(send, "__self__", None), "transport", None)
+        if transport and not transport.is_closing() and transport.get_write_buffer_size():
+            transport.abort()
+            await asyncio.sleep(0)
+
+
+async def follow(call: Call, source: Source[Q], query: Q, cursor: str | None) -> Stream:
+    """A client that reconnects sends its first URL again, so `Last-Event-ID` outranks the cursor."""
+    start = (call.last_event_id, "Last-Event-ID") if call.last_event_id else (cursor, "cursor")
+    after = await call.graph.read(call.caller, events.position, *start)
+    return Stream(_pages(call, source, query, after), sep="\n", send_timeout=SECONDS_TO_TAKE_A_PAGE)
+
+
+async def _pages(call: Call, source: Source[Q], query: Q, after: int) -> AsyncIterator[bytes]:
+    # A client that is cut off before its first event still knows where it began.
+    yield ServerSentEvent(id=events.place(after), sep="\n").encode()
+    while True:
+        try:
+            messages, after = await call.graph.read(call.caller, source, query, after)
+        except Refusal as refusal:
+            error = {"code": refusal.code, "message": refusal.message}
+            yield ServerSentEvent(to_json(error).decode(), event="refused", sep="\n").encode()
+            return
+        if messages:
+            yield b"".join(ServerSentEvent(to_json(m).decode(), id=m.id, sep="\n").encode() for m in messages)
+        await asyncio.sleep(0 if messages else POLL_SECONDS)
