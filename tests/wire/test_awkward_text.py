@@ -78,13 +78,15 @@ def test_metadata_may_spell_out_an_escape(owner):
 
 @pytest.mark.parametrize("text", IN_URLS, ids=range(len(IN_URLS)))
 def test_no_id_or_query_causes_a_failure(owner, text):
-    claim_id = owner.claim(owner.observe())
+    claim_id, authorized = owner.claim(owner.observe()), {"authorization": f"Bearer {owner.secret}"}
     for route in ROUTES:
         paths = [re.sub("{.*?}", text, route.path)]
         usual = re.sub("{.*?}", claim_id, route.path)
         paths += [f"{usual}?{name}={text}" for name in (text, *getattr(route.query, "model_fields", ()))]
         for path in paths:
-            assert owner.request(route.method, path, content="{}").status_code < 500, path
+            # Only the status is read, since a stream has no end.
+            with owner.http.stream(route.method, path, content="{}", headers=authorized) as response:
+                assert response.status_code < 500, path
 
 
 @pytest.mark.parametrize("value", [b"\xed\xa0\x80", b"\xff\xfe", b"a\tb", b"a" * 20_000], ids=range(4))
