@@ -5,7 +5,7 @@ EVERY_SCOPE = "*"
 _IN_USE = {
     "approvals": "read write approve",
     "artifacts": "read write",
-    "audit": "all",
+    "audit": "all read export",
     "claims": "read write",
     "context": "compile compile:all read",
     "events": "read",
@@ -19,10 +19,11 @@ _IN_USE = {
     "memberships": "read write",
     "memory": "read write",
     "notifications": "read write",
-    "observations": "read write",
+    "observations": "read write purge",
     "projects": "resolve create",
     "providers": "read write",
     "resources": "read write",
+    "retention": "read write",
     "routing": "read write",
     "runs": "read write",
     "sessions": "read write",
@@ -35,7 +36,6 @@ _IN_USE = {
 
 # Keys made for Titen may name these, though no route here asks for them.
 _ACCEPTED = {
-    "audit": "read export",
     "channel": "compile",
     "checkpoints": "read write",
     "enrichment": "write",
@@ -48,11 +48,9 @@ _ACCEPTED = {
     "leases": "read write",
     "mcp": "call",
     "models": "read probe",
-    "observations": "purge",
     "principals": "read",
     "projects": "read",
     "releases": "read write approve",
-    "retention": "write",
     "subjects": "read",
     "views": "compile compile:all",
     "webhooks": "read write",

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import orjson
 
 from claimgraph.graph.ledger import chain
+from claimgraph.graph.ledger.chain import SALT_BYTES
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import Changes, Edge, EdgeVersion, Event, Head, Search, Session, Version
 from claimgraph.graph.store.reader import Reader
@@ -14,8 +15,6 @@ from claimgraph.graph.store.records import EVERY, Record, encode
 
 EventClass = Literal["user-summary", "user-detail", "operator", "sensitive-redacted", "internal"]
 Payload = Mapping[str, object]
-
-SALT_BYTES = 16
 
 
 class Transaction(Reader):

@@ -1,0 +1,1 @@
+"""Proving what was known, and that nobody rewrote it."""

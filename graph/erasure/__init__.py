@@ -1,0 +1,1 @@
+"""Deleting records and erasing their text, while the ledger stays whole."""
