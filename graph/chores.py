@@ -15,6 +15,8 @@ from claimgraph.graph.work.approvals.grants import expire_lapsed
 class Chore(NamedTuple):
     work: Callable[[Errand], object]
     every_seconds: float
+    can_rest: bool = False
+    """Its work says whether anything waits on the clock. If nothing does, it rests until the ledger grows."""
 
 
 def sweep_replies(errand: Errand) -> None:

@@ -99,13 +99,21 @@ class ServedGraph:
             noting.add_done_callback(self._notes.discard)
 
     async def _repeat(self, chore: Chore) -> None:
-        loop, busy = asyncio.get_running_loop(), dict[str, asyncio.Task[Any]]()
+        loop, busy, at_rest = asyncio.get_running_loop(), dict[str, asyncio.Task[None]](), dict[str, int]()
+
+        async def do(org_id: str, sequence: int) -> None:
+            waiting = await loop.run_in_executor(
+                self._choring, self.graph.perform, system(org_id), chore.work
+            )
+            if chore.can_rest and not waiting:
+                at_rest[org_id] = sequence
+
         while True:
-            # One organization's slow host must not hold up the others, nor start a second round of its own.
-            for org_id in await _unattended(self.in_thread(self.graph.store.organizations)) or ():
-                if org_id not in busy or busy[org_id].done():
-                    work = loop.run_in_executor(self._choring, self.graph.perform, system(org_id), chore.work)
-                    busy[org_id] = loop.create_task(_unattended(work))
+            sequences = await _unattended(self.in_thread(self.graph.store.sequences)) or {}
+            for org_id, sequence in sequences.items():
+                # One organization's slow host must not hold up the others, or start a second round.
+                if at_rest.get(org_id) != sequence and (org_id not in busy or busy[org_id].done()):
+                    busy[org_id] = loop.create_task(_unattended(do(org_id, sequence)))
             await asyncio.sleep(chore.every_seconds)
 
 

@@ -201,6 +201,9 @@ class Store(Protocol):
 
     def organizations(self) -> list[str]: ...
 
+    def sequences(self) -> dict[str, int]:
+        """How long each organization's ledger is."""
+
     def locate(self, record_id: str) -> str | None:
         """The organization that holds a record. Ids are unique across the store."""
 

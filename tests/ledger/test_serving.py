@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from claimgraph.graph.access import keys
+from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.chores import Chore
 from claimgraph.graph.serving import ServedGraph
 from tests.client import data, observation, refusal
@@ -118,3 +118,25 @@ def test_a_chore_is_done_again_after_it_fails(empty_store, caplog):
 
     assert served(empty_store, scenario)
     assert "torn reply" in caplog.text
+
+
+def test_a_chore_with_nothing_to_wait_for_rests_until_the_ledger_grows(empty_store):
+    rounds, ticks = [], []
+
+    async def after_some_ticks():
+        ticks.clear()
+        while len(ticks) < 20:
+            await asyncio.sleep(0.001)
+        return len(rounds)
+
+    async def scenario(graph):
+        operator = graph.graph.operator(create=True)
+        chores = [Chore(rounds.append, 0.001, can_rest=True), Chore(ticks.append, 0.001)]
+        doing = asyncio.create_task(graph.do_chores(chores))
+        before = await after_some_ticks()
+        await graph.write(operator, organizations.log_audit_view, "test")
+        after = await after_some_ticks()
+        doing.cancel()
+        return before, after
+
+    assert served(empty_store, scenario) == (1, 2)

@@ -68,7 +68,10 @@ class Neo4jStore:
             tx.commit()
 
     def organizations(self) -> list[str]:
-        return [org_id for (org_id,) in self.query(statement("store/organizations"))]
+        return list(self.sequences())
+
+    def sequences(self) -> dict[str, int]:
+        return {row[0]: row[1] for row in self.query(statement("store/organizations"))}
 
     def locate(self, record_id: str) -> str | None:
         rows = self.query(statement("store/locate"), id=record_id)

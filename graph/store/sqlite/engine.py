@@ -54,8 +54,11 @@ class SqliteStore:
         return _Transaction(self, org_id, _BEGIN_WRITE, patience)
 
     def organizations(self) -> list[str]:
+        return list(self.sequences())
+
+    def sequences(self) -> dict[str, int]:
         with self.read("") as session:
-            return [org_id for (org_id,) in session.db.execute("SELECT id FROM organizations ORDER BY id")]
+            return dict(session.db.execute("SELECT id, sequence FROM organizations ORDER BY id"))
 
     def locate(self, record_id: str) -> str | None:
         with self.read("") as session:
