@@ -1,0 +1,80 @@
+"""The policy that a run works under, and whether it lets something be done."""
+
+from typing import NamedTuple, get_args
+from urllib.parse import unquote
+
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.errors import Forbidden, Invalid
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed.records import Risk, Sensitivity, SpacePolicy
+from claimgraph.graph.runs.records import Run
+from claimgraph.graph.work.approvals import require_approval
+from claimgraph.graph.work.records import Denial, OfRun, PolicyOverrides, Worker
+
+_STRICTEST_FIRST = {"most_sensitive_context": get_args(Sensitivity), "approval_from": get_args(Risk)}
+
+
+class Ruling(NamedTuple):
+    denial: Denial | None = None
+    approval_id: str | None = None
+
+
+def tightened(policy: SpacePolicy, overrides: PolicyOverrides) -> SpacePolicy:
+    stricter = {
+        name: min(getattr(policy, name), getattr(overrides, name), key=order.index)
+        for name, order in _STRICTEST_FIRST.items()
+        if getattr(overrides, name)
+    }
+    denied = list(dict.fromkeys(policy.denied_tools + overrides.denied_tools))
+    try:
+        return SpacePolicy.model_validate(dict(policy) | stricter | {"denied_tools": denied})
+    except ValueError:
+        raise Invalid.field(
+            "policy_overrides.denied_tools", "must, with the Space's, name at most 200 tools"
+        ) from None
+
+
+def require_no_looser(policy: SpacePolicy, overrides: PolicyOverrides) -> None:
+    effective = tightened(policy, overrides)
+    for name in _STRICTEST_FIRST:
+        if getattr(overrides, name) not in (None, kept := getattr(effective, name)):
+            raise Invalid.field(f"policy_overrides.{name}", f'can only tighten the Space\'s, "{kept}"')
+
+
+def rule_on(
+    tx: Transaction,
+    caller: Caller,
+    run: Run,
+    worker: Worker | None,
+    *,
+    capability: str,
+    target: str | None,
+    risk: Risk,
+    step_id: str | None,
+) -> Ruling:
+    """Approval comes last, so that a once-only grant is not used up on something that is denied anyway."""
+    if capability.strip().casefold() in {name.strip().casefold() for name in run.policy.denied_tools}:
+        return Ruling("denied_by_policy")
+    if worker and capability not in worker.tool_grant:
+        return Ruling("outside_grant")
+    if worker and target and not _within(target, worker.resource_scope):
+        return Ruling("outside_scope")
+    try:
+        grant_id = require_approval(
+            tx, caller, run, capability=capability, target=target or "", risk=risk, step_id=step_id
+        )
+    except Forbidden:
+        return Ruling("needs_approval")
+    return Ruling(approval_id=grant_id)
+
+
+def note_denial(tx: Transaction, denied: OfRun, ruling: Ruling) -> None:
+    if ruling.denial:
+        tx.emit("security.policy_denied", denied, {"denial": ruling.denial})
+
+
+def _within(target: str, scope: list[str]) -> bool:
+    if not scope or target in scope:
+        return True
+    climbs = ".." in unquote(target).replace("\\", "/").split("/")
+    return not climbs and any(target.startswith(each.removesuffix("/") + "/") for each in scope)

@@ -1,0 +1,88 @@
+"""Who may report for a run, and how what they report is stored."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.scopes import EVERY_SCOPE
+from claimgraph.graph.access.workspaces import MANAGERS
+from claimgraph.graph.errors import Conflict, Forbidden, Invalid
+from claimgraph.graph.ledger.secrets import redact
+from claimgraph.graph.ledger.transaction import EventClass, Payload, Transaction
+from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.changing import Act
+from claimgraph.graph.managed.placing import Place
+from claimgraph.graph.managed.records import Managed
+from claimgraph.graph.runs.records import Run
+from claimgraph.graph.store.protocol import Edge
+from claimgraph.graph.work.records import OfRun, RunStep
+
+P = TypeVar("P", bound=OfRun)
+
+
+def to_report_for(tx: Transaction, caller: Caller, run_id: str, act: Act | None = None) -> Run:
+    run = changing.to_act_on(tx, caller, Run, run_id, act)
+    if caller.principal_id not in run.principal_ids and not caller.operator:
+        raise Forbidden("Only a run's starter and its workers can report for it.")
+    return run
+
+
+def answers_for(caller: Caller, record: Managed) -> bool:
+    """Its creator, an admin or an owner."""
+    manages = any(caller.roles.get(where) in MANAGERS for where in (None, record.workspace_id))
+    return manages or record.actor_id == caller.principal_id or caller.holds(EVERY_SCOPE)
+
+
+def require_status(run: Run, *allowed: str) -> None:
+    if run.status not in allowed:
+        raise Conflict(f"The run is {run.status}, and must be {' or '.join(allowed)}.", status=run.status)
+
+
+def require_unfinished(run: Run) -> None:
+    if run.finished:
+        raise Conflict(f"The run is {run.status}. That is final.", status=run.status)
+
+
+def require_step_of(tx: Transaction, run: Run, step_id: str | None) -> None:
+    if step_id and not ((step := tx.get(RunStep, step_id)) and step.run_id == run.id):
+        raise Invalid.field("step_id", "is not a step of this run")
+
+
+def part_of(
+    tx: Transaction, run: Run, model: type[P], given: BaseModel | None = None, /, **fields: object
+) -> P:
+    """A new record with the run's audience, not yet stored."""
+    return changing.drafted(tx, model, Place.of(run), given, run_id=run.id, subject_id=run.subject_id, **fields)
+
+
+def contained(part: OfRun) -> list[Edge]:
+    return changing.containing(part) if part.space_id else []
+
+
+def add_part(
+    tx: Transaction,
+    kind: str,
+    part: P,
+    payload: Payload | None = None,
+    *,
+    link: Sequence[Edge] = (),
+    event_class: EventClass = "user-detail",
+) -> P:
+    facts = {"status": part.status, **(payload or {})}
+    tx.add(kind, part, facts, link=[*contained(part), *link], visibility=event_class)
+    return part
+
+
+def without_secrets(**reported: Any) -> dict[str, Any]:
+    """The fields that were given, with `redacted` among them if they held a credential."""
+    cleaned = {name: redact(value) for name, value in reported.items() if value is not None}
+    flag = {"redacted": True} if any(applied for _, applied in cleaned.values()) else {}
+    return {name: value for name, (value, _) in cleaned.items()} | flag
+
+
+def note_redaction(tx: Transaction, part: P, fields: dict[str, Any]) -> P:
+    if fields.get("redacted"):
+        tx.emit("security.secret_redacted", part, visibility="sensitive-redacted")
+    return part
