@@ -10,6 +10,7 @@ from typing import NamedTuple
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.ledger import replies
 from claimgraph.graph.work.approvals.grants import expire_lapsed
+from claimgraph.graph.work.recovery import notice_lapses
 
 
 class Chore(NamedTuple):
@@ -28,4 +29,5 @@ def sweep_replies(errand: Errand) -> None:
 CHORES = [
     Chore(sweep_replies, 600),
     Chore(expire_lapsed, 10),
+    Chore(notice_lapses, 5),
 ]

@@ -2,12 +2,12 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
-from claimgraph.graph.access.paging import Page
-from claimgraph.graph.managed.changing import Act
-from claimgraph.graph.managed.reading import KnownAt, Listing
-from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import attempts, control, effects, plans, pulses, recovery, run_reading, steering, steps, tasks, tools, workers
-from claimgraph.graph.work.records import Effect, PlanRevision, RunStep, Steering, Task, ToolInvocation, Worker
+from claimgraph.graph.work import (
+    effects,
+)
+from claimgraph.graph.work.records import (
+    Effect,
+)
 
 router = Router("effects")
 

@@ -2,12 +2,24 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
+from claimgraph.graph.access.events import EventList
 from claimgraph.graph.access.paging import Page
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import KnownAt, Listing
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import attempts, control, effects, plans, pulses, recovery, run_reading, steering, steps, tasks, tools, workers
-from claimgraph.graph.work.records import Effect, PlanRevision, RunStep, Steering, Task, ToolInvocation, Worker
+from claimgraph.graph.work import (
+    attempts,
+    control,
+    pulses,
+    recovery,
+    run_events,
+    run_reading,
+    steps,
+)
+from claimgraph.graph.work.records import (
+    RunStep,
+    Steering,
+)
 
 router = Router("runs")
 
@@ -86,3 +98,9 @@ async def branch(id: str, body: attempts.NewRun, call: Call) -> Envelope[Run]:
 async def move_step(id: str, body: steps.StepMove, call: Call) -> Envelope[RunStep]:
     """Report that a step has started, is blocked, has failed or is completed."""
     return await call.write(steps.move, id, body)
+
+
+@router.get("/runs/{id}/events", "runs:read")
+async def events(id: str, query: run_events.EventPage, call: Call) -> Envelope[EventList]:
+    """The events of the run, and of all that is in it."""
+    return await call.read(run_events.of_run, id, query)

@@ -2,12 +2,19 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
-from claimgraph.graph.access.paging import Page
+from claimgraph.graph.access.events import EventList
 from claimgraph.graph.managed.changing import Act
-from claimgraph.graph.managed.reading import KnownAt, Listing
-from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import attempts, control, effects, plans, pulses, recovery, run_reading, steering, steps, tasks, tools, workers
-from claimgraph.graph.work.records import Effect, PlanRevision, RunStep, Steering, Task, ToolInvocation, Worker
+from claimgraph.graph.work import (
+    run_events,
+    steering,
+    tools,
+    workers,
+)
+from claimgraph.graph.work.records import (
+    Steering,
+    ToolInvocation,
+    Worker,
+)
 
 router = Router("workers")
 
@@ -60,3 +67,9 @@ async def invoke(id: str, body: tools.ToolRequest, call: Call) -> Envelope[ToolI
 async def report_invocation(id: str, body: tools.ToolReport, call: Call) -> Envelope[ToolInvocation]:
     """Report a tool call's start, progress, result or failure."""
     return await call.write(tools.report, id, body)
+
+
+@router.get("/workers/{id}/events", "workers:read")
+async def events(id: str, query: run_events.EventPage, call: Call) -> Envelope[EventList]:
+    """The events of the worker, its tool calls and its effects."""
+    return await call.read(run_events.of_worker, id, query)

@@ -9,7 +9,7 @@ from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context.background import Setting, fitted, passages
 from claimgraph.graph.context.candidates import search
-from claimgraph.graph.context.gates import Gates
+from claimgraph.graph.context.gates import Gate, Gates
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.packing import RESERVED_TOKENS, pack
 from claimgraph.graph.context.packs import Item, Pack, hash_of, item_of, pack_of
@@ -71,8 +71,9 @@ def choose(
     else:
         space = named_space(graph, caller, request.project_id) if request.project_id else None
         scope = Scope(request.subject_id, None if request.cross_project else (request.project_id,))
+    gates = Gates(graph, space, Gate.of_run(graph, caller, request.run_id))
     with index.open(graph, caller, scope) as shards:
-        found = search(graph, caller, index, shards, request.task, terms.wanted, policy, Gates(graph, space))
+        found = search(graph, caller, index, shards, request.task, terms.wanted, policy, gates)
         always = {record.id: record for record in setting.background} if setting else {}
         pinned, too_long, spent = fitted(always.values(), policy.max_tokens - RESERVED_TOKENS)
         taken, omitted = pack(found.ranking, policy, _cost, spent)

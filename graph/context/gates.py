@@ -10,6 +10,7 @@ from claimgraph.graph.context.nodes import Facts
 from claimgraph.graph.evidence.citations import SUPPORTS, citations_in
 from claimgraph.graph.evidence.origins import OriginSets
 from claimgraph.graph.managed.records import EvidencePolicy, Sensitivity, Space, SpacePolicy
+from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
 
@@ -26,6 +27,16 @@ class Gate(NamedTuple):
             return _OUTSIDE_ANY_SPACE
         return cls(space.area.evidence_policy if space.area else None, space.policy.most_sensitive_context)
 
+    @classmethod
+    def of_run(cls, graph: Reader, caller: Caller, run_id: str | None) -> "tuple[Gate, ...]":
+        """A task may be stricter than its Space."""
+        run = graph.get(Run, run_id) if run_id and run_id.startswith(Run.prefix) else None
+        return (
+            (cls(None, run.policy.most_sensitive_context),)
+            if run and run.task_id and caller.sees(run)
+            else ()
+        )
+
     def allows(self, sensitivity: Sensitivity) -> bool:
         return _SENSITIVITY[sensitivity] <= _SENSITIVITY[self.most_sensitive]
 
@@ -41,9 +52,9 @@ _OUTSIDE_ANY_SPACE = Gate(None, SpacePolicy.model_fields["most_sensitive_context
 
 
 class Gates:
-    def __init__(self, graph: Reader, asking: Space | None) -> None:
+    def __init__(self, graph: Reader, asking: Space | None, also: tuple[Gate, ...] = ()) -> None:
         self._graph = graph
-        self._asking = (Gate.of(asking),) if asking else ()
+        self._asking = (Gate.of(asking), *also) if asking else also
         self._by_space: dict[str | None, tuple[Gate, ...]] = {asking.id: self._asking} if asking else {}
 
     def admit(self, facts: Facts) -> bool:

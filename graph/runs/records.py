@@ -89,6 +89,7 @@ class Run(Work):
     """The Space's, tightened by the task's overrides. It and the four above are fixed when the run starts."""
 
     started_by: str | None = None
+    """One of its workers starts it in its owner's name."""
     worker_principal_ids: list[str] = []
     """Of the workers that have not stopped."""
     started_at: str | None = None

@@ -43,15 +43,15 @@ def _setting(graph: Reader, caller: Caller, request: ContextRequest) -> Setting 
     background: list[Managed | None] = [
         context_packs.numbered(graph, space.id, (session or space).context_pack_version),
         graph.get(SessionSummary, session.summary_id) if session and session.summary_id else None,
-        *_preferences(graph, caller, Gate.of(space)),
+        *_preferences(graph, caller, Gate.of(space), *Gate.of_run(graph, caller, request.run_id)),
     ]
     linked = sorted(each.id for each in graph.get_many(Space, space.draws_on).values() if caller.sees(each))
     shown = [record for record in background if record and caller.sees(record)]
     return Setting(space, (space.id, *linked), session.id if session else None, shown)
 
 
-def _preferences(graph: Reader, caller: Caller, gate: Gate) -> list[Memory]:
+def _preferences(graph: Reader, caller: Caller, *gates: Gate) -> list[Memory]:
     """Only the principal's own: a preference that another proposed about it must not follow it everywhere."""
     own = caller.sight.where(layer="global_preference", status="active", actor_id=caller.principal_id)
     found = graph.find(Memory, "subject_id", [caller.principal_id], own, limit=MOST_PREFERENCES)
-    return [memory for memory in found if gate.allows(memory.sensitivity)]
+    return [memory for memory in found if all(gate.allows(memory.sensitivity) for gate in gates)]

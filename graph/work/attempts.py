@@ -39,7 +39,9 @@ def start_task(tx: Transaction, caller: Caller, task_id: str, new: NewRun) -> Ru
     else:
         _require_idle(tx, task)
         run = _attempt(tx, caller, task, new)
-    return start(tx, caller, run.but(heartbeat_seconds=new.heartbeat_seconds or run.heartbeat_seconds), new.reason)
+    return start(
+        tx, caller, run.but(heartbeat_seconds=new.heartbeat_seconds or run.heartbeat_seconds), new.reason
+    )
 
 
 def start(tx: Transaction, caller: Caller, run: Run, reason: str | None) -> Run:
@@ -47,7 +49,9 @@ def start(tx: Transaction, caller: Caller, run: Run, reason: str | None) -> Run:
     task = caller.fetch(tx, Task, str(run.task_id))
     if task.status == "completed":
         raise Conflict("Another run has completed the task.")
-    run = run_states.move(tx, run, "running", reason, started_by=caller.principal_id, **_inputs(tx, caller, task))
+    # A worker that starts its run stays a worker. As the starter it would be free of its grant.
+    starter = run.actor_id if caller.principal_id in run.worker_principal_ids else caller.principal_id
+    run = run_states.move(tx, run, "running", reason, started_by=starter, **_inputs(tx, caller, task))
     if run.plan_id:
         steps.lay_out(tx, run, caller.fetch(tx, PlanRevision, run.plan_id))
     return run
@@ -103,6 +107,7 @@ def _attempt(
         tx,
         Run,
         Place.of(task),
+        actor_id=earlier.actor_id if earlier else tx.actor_id,
         task_id=task.id,
         attempt=task.attempts + 1,
         heartbeat_seconds=patience,

@@ -45,7 +45,9 @@ def pause(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
 
 
 def resume(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
-    for run in runs_of(tx, caller, task_id, act, "paused", "waiting_user", "waiting_dependency", *run_states.LOST):
+    for run in runs_of(
+        tx, caller, task_id, act, "paused", "waiting_user", "waiting_dependency", *run_states.LOST
+    ):
         run_states.move(tx, run, "running", act.reason)
     return caller.fetch(tx, Task, task_id)
 
@@ -65,4 +67,6 @@ def runs_of(tx: Transaction, caller: Caller, task_id: str, act: Act, *statuses: 
     task = changing.to_act_on(tx, caller, Task, task_id, act)
     if found := [run for run in tasks.unfinished_runs(tx, task.id) if not statuses or run.status in statuses]:
         return found
-    raise Conflict(f"The task is {task.status}, and has no run that is {' or '.join(statuses) or 'unfinished'}.")
+    raise Conflict(
+        f"The task is {task.status}, and has no run that is {' or '.join(statuses) or 'unfinished'}."
+    )

@@ -19,7 +19,8 @@ def unsettled_effects(graph: Reader, run: Run) -> list[Effect]:
 def require_none_unknown(effects: Iterable[Effect], before: str) -> None:
     if unknown := [effect.id for effect in effects if effect.status == "unknown"]:
         raise Conflict(
-            f"Nobody knows whether {unknown[0]} happened. Reconcile it, with readback evidence, before {before}.",
+            f"Nobody knows whether {unknown[0]} happened. "
+            f"Reconcile it, with readback evidence, before {before}.",
             unknown_effects=unknown,
         )
 

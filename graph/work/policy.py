@@ -61,7 +61,7 @@ def rule_on(
         return Ruling("outside_scope")
     try:
         grant_id = require_approval(
-            tx, caller, run, capability=capability, target=target or "", risk=risk, step_id=step_id
+            tx, caller, run, capability=capability, target=target, risk=risk, step_id=step_id
         )
     except Forbidden:
         return Ruling("needs_approval")

@@ -132,6 +132,7 @@ class Worker(OfRun, WorkerFields):
     status: Literal["selected", "running", "stopped", "terminated"] = "selected"
     principal_id: str
     route: str | None = None
+    route_resolution_id: str | None = None
     contract_version: int | None = None
     native_handle: str | None = None
     started_at: str | None = None

@@ -42,7 +42,9 @@ def reconcile(tx: Transaction, caller: Caller, run_id: str, asked: Reconciliatio
         raise Forbidden("Only a run's principals, its task's creator, an admin or an owner can reconcile it.")
     unknown = {each.id: each for each in loose_ends.unsettled_effects(tx, run) if each.status == "unknown"}
     if not unknown and run.status not in run_states.LOST:
-        raise Conflict(f"The run is {run.status} and has no unknown effect, so there is nothing to reconcile.")
+        raise Conflict(
+            f"The run is {run.status} and has no unknown effect, so there is nothing to reconcile."
+        )
     if not asked.effects:
         loose_ends.require_none_unknown(unknown.values(), "going on")
     for n, finding in enumerate(asked.effects):

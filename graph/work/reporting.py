@@ -54,7 +54,9 @@ def part_of(
     tx: Transaction, run: Run, model: type[P], given: BaseModel | None = None, /, **fields: object
 ) -> P:
     """A new record with the run's audience, not yet stored."""
-    return changing.drafted(tx, model, Place.of(run), given, run_id=run.id, subject_id=run.subject_id, **fields)
+    return changing.drafted(
+        tx, model, Place.of(run), given, run_id=run.id, subject_id=run.subject_id, **fields
+    )
 
 
 def contained(part: OfRun) -> list[Edge]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from claimgraph.graph.access.caller import Caller, View
+from claimgraph.graph.access.paging import Page, slice_of
 from claimgraph.graph.context.manifests import StoredPack, read_back
 from claimgraph.graph.evidence.citations import SUPPLIED_TO
 from claimgraph.graph.inputs import Identifier
-from claimgraph.graph.access.paging import Page, slice_of
 from claimgraph.graph.managed import reading
 from claimgraph.graph.managed.reading import KnownAt, Listing, ListQuery
 from claimgraph.graph.managed.records import SpacePolicy

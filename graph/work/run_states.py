@@ -11,7 +11,11 @@ from claimgraph.graph.work.records import Effect
 from claimgraph.graph.work.steps import steps_of
 
 LOST = ("interrupted", "unknown")
-_USUAL_OUTCOME: dict[str, RunOutcome] = {"completed": "succeeded", "failed": "error", "cancelled": "cancelled"}
+_USUAL_OUTCOME: dict[str, RunOutcome] = {
+    "completed": "succeeded",
+    "failed": "error",
+    "cancelled": "cancelled",
+}
 
 
 def move(tx: Transaction, run: Run, to: RunStatus, reason: str | None = None, **fields: Any) -> Run:
@@ -38,7 +42,9 @@ def move(tx: Transaction, run: Run, to: RunStatus, reason: str | None = None, **
     if run.finished:
         pulses.forget(tx, run)
         for worker in loose_ends.live_workers(tx, run.id):
-            loose_ends.end_worker(tx, worker, "stopped" if to == "completed" else "terminated", f"The run is {to}.")
+            loose_ends.end_worker(
+                tx, worker, "stopped" if to == "completed" else "terminated", f"The run is {to}."
+            )
     tasks.follow(tx, run)
     return run
 

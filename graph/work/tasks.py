@@ -55,7 +55,9 @@ def update(tx: Transaction, caller: Caller, task_id: str, edit: TaskEdit) -> Tas
     task = require_open(changing.to_act_on(tx, caller, Task, task_id, edit))
     fields = changing.edited_fields(task, edit)
     if fields.keys() & {"risk", "policy_overrides", "routing"} and not answers_for(caller, task):
-        raise Forbidden("Only the task's creator, an admin or an owner can change its risk, policy or routing.")
+        raise Forbidden(
+            "Only the task's creator, an admin or an owner can change its risk, policy or routing."
+        )
     if edit.policy_overrides:
         require_no_looser(named_space(tx, caller, str(task.project_id)).policy, edit.policy_overrides)
     return changing.revise(tx, "task.updated", task, edit.reason, **fields)  # type: ignore[arg-type]
@@ -80,4 +82,6 @@ def follow(tx: Transaction, run: Run) -> None:
     status = _TASK_STATUS[current.status]
     if (status, current.id) != (task.status, task.current_run_id):
         kind = f"task.{status}" if status in ("completed", "blocked") else "task.updated"
-        changing.revise(tx, kind, task, payload={"run_id": current.id}, status=status, current_run_id=current.id)
+        changing.revise(
+            tx, kind, task, payload={"run_id": current.id}, status=status, current_run_id=current.id
+        )

@@ -14,6 +14,7 @@ from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.work import loose_ends, reporting, run_states
 from claimgraph.graph.work.records import Worker, WorkerFields
+from claimgraph.graph.work.routing.resolving import resolve_route
 
 CONTRACT_VERSIONS = (1,)
 MOST_LIVE_WORKERS = 100
@@ -48,9 +49,14 @@ def select(tx: Transaction, caller: Caller, run_id: str, new: NewWorker) -> Work
         _require_reach(tx, run, principal_id)
     if len(loose_ends.live_workers(tx, run.id)) >= MOST_LIVE_WORKERS:
         raise Conflict(f"A run has at most {MOST_LIVE_WORKERS} workers at a time.")
-    route = new.route or new.default_route
-    worker = reporting.part_of(tx, run, Worker, new, principal_id=principal_id, route=route)
+    routed = resolve_route(tx, caller, run=run, explicit=new.route, worker_default=new.default_route)
+    worker = reporting.part_of(
+        tx, run, Worker, new, principal_id=principal_id, route=routed.route, route_resolution_id=routed.id
+    )
     reporting.add_part(tx, "worker.selected", worker)
+    if routed.status == "exhausted":
+        # Left to start, it would use a route that was ruled out. A refusal would take `route.exhausted` back.
+        return loose_ends.end_worker(tx, worker, "stopped", "None of its routes can be used.")
     _recount_principals(tx, run)
     return worker
 

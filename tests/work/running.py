@@ -15,7 +15,8 @@ WORKER_SCOPES = [
 
 def new_task(who, **fields):
     usual = {"title": "Fire the kiln", "goal": "The pots are fired to cone 8."}
-    return data(who.post("/v1/tasks", usual | {"space_id": fields.get("space_id") or who.space()} | fields))["id"]
+    space_id = fields.pop("space_id", None) or who.space()
+    return data(who.post("/v1/tasks", space_id=space_id, **usual | fields))["id"]
 
 
 def started(who, task=None, **fields):

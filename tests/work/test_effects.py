@@ -3,7 +3,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.client import data, refusal
-from tests.work.running import WORKER_SCOPES, begin, events, in_flight, items, move, new_task, notice_lapses, read, reconcile, started
+from tests.work.running import (
+    WORKER_SCOPES,
+    begin,
+    events,
+    in_flight,
+    items,
+    move,
+    new_task,
+    notice_lapses,
+    read,
+    reconcile,
+    started,
+)
 
 
 def finish(who, effect, outcome, **fields):
@@ -67,7 +79,11 @@ def test_an_unknown_effect_blocks_everything_until_it_is_read_back(owner):
     assert read(owner, "runs", run)["status"] == "unknown"
     blocked = [f"runs/{run}/cancel", f"runs/{run}/branch", f"runs/{run}/reconcile"]
     blocked += [f"tasks/{task}/cancel", f"tasks/{task}/resume"]
-    answers = [begin(owner, run), finish(owner, effect, "confirmed"), *(owner.post(f"/v1/{p}") for p in blocked)]
+    answers = [
+        begin(owner, run),
+        finish(owner, effect, "confirmed"),
+        *(owner.post(f"/v1/{p}") for p in blocked),
+    ]
     for answer in answers:
         assert f"Nobody knows whether {effect} happened" in refusal(answer, 409)
     for nothing in (None, " ", {}):
@@ -101,7 +117,9 @@ def test_a_risky_effect_without_approval_is_denied_on_the_record(owner):
 
 def test_credentials_are_not_stored_with_an_effect(owner):
     run = started(owner)
-    effect = in_flight(owner, run, target="https://ann:hunter2@shop.example/clay", request={"password": "hunter2"})
+    effect = in_flight(
+        owner, run, target="https://ann:hunter2@shop.example/clay", request={"password": "hunter2"}
+    )
     data(finish(owner, effect, "confirmed", receipt={"order": 7, "access_token": "hunter2"}))
     assert "hunter2" not in owner.get(f"/v1/effects/{effect}/history").text
     assert read(owner, "effects", effect)["receipt"]["order"] == 7

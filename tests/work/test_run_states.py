@@ -70,7 +70,12 @@ def test_a_task_outlives_a_failed_run(owner):
     assert read(owner, "tasks", task)["status"] == "ready"
 
     second = data(owner.post(f"/v1/runs/{first}/retry"))
-    assert [second[name] for name in ("retry_of", "attempt", "status", "heartbeat_seconds")] == [first, 2, "ready", 900]
+    assert [second[name] for name in ("retry_of", "attempt", "status", "heartbeat_seconds")] == [
+        first,
+        2,
+        "ready",
+        900,
+    ]
     refusal(owner.post(f"/v1/runs/{first}/retry"), 409)
     assert started(owner, task) == second["id"] == read(owner, "tasks", task)["current_run_id"]
     assert [run["status"] for run in items(owner, "runs", task_id=task)] == ["failed", "running"]
@@ -120,7 +125,7 @@ def test_only_a_runs_principals_name_it_or_report_for_it(owner):
 
     worker = data(select(owner, run, agent))["id"]
     context = data(agent.post("/v1/context/compile", asked))["context_id"]
-    told = data(owner.get("/v1/contexts", run_id=run, view="organization"))["contexts"]
+    told = data(owner.get("/v1/context", run_id=run, view="organization"))["contexts"]
     assert [each["context_id"] for each in told] == [context]
     data(owner.post(f"/v1/workers/{worker}/terminate"))
     refusal(agent.post("/v1/context/compile", asked), 404)

@@ -105,15 +105,27 @@ def test_a_run_gives_back_its_inputs_whatever_has_changed_since(owner):
     before = data(owner.get(f"/v1/runs/{run}/inputs"))
 
     planned(owner, LOAD, FIRE, task=task)
-    data(owner.patch(f"/v1/tasks/{task}", expected_version=read(owner, "tasks", task)["version"], goal="Other."))
-    data(owner.patch(f"/v1/spaces/{space}", expected_version=read(owner, "spaces", space)["version"], policy={}))
+    data(
+        owner.patch(
+            f"/v1/tasks/{task}", expected_version=read(owner, "tasks", task)["version"], goal="Other."
+        )
+    )
+    data(
+        owner.patch(
+            f"/v1/spaces/{space}", expected_version=read(owner, "spaces", space)["version"], policy={}
+        )
+    )
     data(owner.post(f"/v1/spaces/{space}/context-pack", entries=[]))
     data(owner.post("/v1/retractions", observation_ids=[source], reason="Miscalibrated."))
 
     after = data(owner.get(f"/v1/runs/{run}/inputs"))
     [manifest] = after.pop("manifests")
     assert after | {"manifests": None} == before | {"manifests": None}
-    assert after["policy"] == {"most_sensitive_context": "sensitive", "approval_from": "R1", "denied_tools": ["rm", "mail"]}
+    assert after["policy"] == {
+        "most_sensitive_context": "sensitive",
+        "approval_from": "R1",
+        "denied_tools": ["rm", "mail"],
+    }
     assert (after["plan"]["revision"], after["context_pack"]["entries"]) == (1, pack["entries"])
     assert after["task"]["goal"] == "The pots are fired to cone 8."
     assert manifest["items"] == given["items"]
@@ -123,7 +135,9 @@ def test_a_run_gives_back_its_inputs_whatever_has_changed_since(owner):
 def test_a_task_cannot_loosen_its_spaces_policy(owner):
     asked = {"space_id": owner.space(), "title": "A", "goal": "B"}
     for loose in ({"approval_from": "R5"}, {"most_sensitive_context": "restricted"}):
-        assert "can only tighten" in refusal(owner.post("/v1/tasks", asked | {"policy_overrides": loose}), 400)
+        assert "can only tighten" in refusal(
+            owner.post("/v1/tasks", asked | {"policy_overrides": loose}), 400
+        )
     task, agent = new_task(owner, risk="R4"), owner.colleague(WORKER_SCOPES)
     refusal(agent.patch(f"/v1/tasks/{task}", expected_version=1, risk="R0"), 403)
     assert data(agent.patch(f"/v1/tasks/{task}", expected_version=1, priority="high"))["priority"] == "high"
@@ -133,6 +147,6 @@ def test_a_task_from_a_session_is_no_wider_than_it(owner):
     space = owner.space()
     session = data(owner.post("/v1/sessions", space_id=space, title="Plans", visibility="private"))["id"]
     task = new_task(owner, space_id=space, origin_session_id=session)
-    assert [(each["id"], each["visibility"]) for each in items(owner, "tasks", origin_session_id=session)] == [
-        (task, "private")
-    ]
+    assert [
+        (each["id"], each["visibility"]) for each in items(owner, "tasks", origin_session_id=session)
+    ] == [(task, "private")]

@@ -1,7 +1,19 @@
 import pytest
 
 from tests.client import data, refusal
-from tests.work.running import WORKER_SCOPES, begin, events, hired, in_flight, items, move, new_task, read, select, started
+from tests.work.running import (
+    WORKER_SCOPES,
+    begin,
+    events,
+    hired,
+    in_flight,
+    items,
+    move,
+    new_task,
+    read,
+    select,
+    started,
+)
 
 
 @pytest.fixture
@@ -26,10 +38,17 @@ def test_a_worker_negotiates_its_contract(owner, agent):
 def test_a_tool_call_is_recorded_without_its_credentials(owner, agent):
     worker = hired(owner, started(owner), agent)
     call = data(invoke(agent, worker, arguments={"kilos": 25, "api_key": "hunter2"}))["id"]
-    for event, fields in (("started", {}), ("progress", {"progress": "Half"}), ("completed", {"result": "token=hunter2"})):
+    for event, fields in (
+        ("started", {}),
+        ("progress", {"progress": "Half"}),
+        ("completed", {"result": "token=hunter2"}),
+    ):
         data(agent.post(f"/v1/tool-invocations/{call}/report", event=event, **fields))
     stored = read(owner, "tool-invocations", call)
-    assert (stored["arguments"], stored["result"]) == ({"api_key": "[redacted]", "kilos": 25}, "token=[redacted]")
+    assert (stored["arguments"], stored["result"]) == (
+        {"api_key": "[redacted]", "kilos": 25},
+        "token=[redacted]",
+    )
     assert [event["kind"] for event in data(owner.get(f"/v1/workers/{worker}/events"))["events"]] == [
         "worker.selected",
         "worker.started",
@@ -72,7 +91,9 @@ def test_a_worker_cannot_get_around_its_grant(owner, agent):
 
 
 def test_a_worker_must_be_able_to_reach_its_run(owner, agent):
-    assert "private" in refusal(select(owner, started(owner, new_task(owner, visibility="private")), agent), 400)
+    assert "private" in refusal(
+        select(owner, started(owner, new_task(owner, visibility="private")), agent), 400
+    )
     space = owner.space(visibility="team", workspace_id=owner.workspace("Potters", owner))
     assert "workspace" in refusal(select(owner, started(owner, new_task(owner, space_id=space)), agent), 400)
 
@@ -112,3 +133,22 @@ def test_workers_pause_and_end_with_their_run(owner, agent):
         assert "is paused" in refusal(answer, 409)
     data(owner.post(f"/v1/runs/{run}/cancel"))
     assert [each["status"] for each in items(owner, "workers", run_id=run)] == ["terminated"]
+
+
+def test_a_worker_with_no_usable_route_cannot_start(owner, agent):
+    worker = data(select(owner, started(owner), agent, route="nowhere"))
+    assert (worker["status"], worker["route"]) == ("stopped", None)
+    assert len(events(owner, kind="route.exhausted")) == 1
+    refusal(agent.post(f"/v1/workers/{worker['id']}/start", contract_versions=[1]), 409)
+
+
+def test_a_worker_gains_nothing_by_starting_or_branching_its_run(owner, agent):
+    run = data(owner.post(f"/v1/tasks/{new_task(owner)}/runs"))["id"]
+    hired(owner, run, agent, tool_grant=[])
+    data(move(agent, run, "ready"))
+    data(move(agent, run, "running"))
+    refusal(select(agent, run, agent), 403)
+    refusal(begin(agent, run), 400)
+    branch = data(agent.post(f"/v1/runs/{run}/branch"))
+    assert branch["actor_id"] == owner.principal_id
+    refusal(move(agent, branch["id"], "running"), 403)

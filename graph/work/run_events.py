@@ -1,0 +1,38 @@
+"""The events of one run, or of one worker."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from claimgraph.graph.access import events
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.events import LARGEST_PAGE, EventList, EventQuery
+from claimgraph.graph.inputs import Identifier, Query
+from claimgraph.graph.runs.records import Run
+from claimgraph.graph.store.protocol import EventSearch
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.work.records import Worker
+
+
+class EventPage(Query):
+    cursor: Identifier | None = None
+    kind: Identifier | None = None
+    limit: Annotated[int, Field(ge=1, le=LARGEST_PAGE)] = 50
+
+
+def of_run(graph: Reader, caller: Caller, run_id: str, page: EventPage) -> EventList:
+    caller.fetch(graph, Run, run_id)
+    return events.list_events(graph, caller, EventQuery(run_id=run_id, **dict(page)))
+
+
+def of_worker(graph: Reader, caller: Caller, worker_id: str, page: EventPage) -> EventList:
+    """With those of its tool calls and effects."""
+    caller.fetch(graph, Worker, worker_id)
+    after = events.position(graph, caller, page.cursor) or graph.versions(worker_id)[0].began - 1
+    its_own = caller.sight.where(id=worker_id) | caller.sight.where(worker_id=worker_id)
+    search = EventSearch(after, page.limit, kinds=[page.kind] if page.kind else None, where=its_own)
+    sequences = [event.sequence for event, _ in graph.events(search)]
+    found = events.visible_events(graph, caller, EventSearch(sequences=sequences)) if sequences else []
+    return EventList(
+        found, events.place(sequences[-1] if len(sequences) == page.limit else graph.head.sequence)
+    )
