@@ -97,9 +97,8 @@ def verify(tx: Transaction, caller: Caller, artifact_id: str, asked: Verificatio
     if asked.sha256 not in (None, artifact.sha256):
         raise Conflict(f"The artifact has the SHA-256 {artifact.sha256}, and not {asked.sha256}.")
     if not sound:
-        return changing.revise(
-            tx, "artifact.corrupt", artifact, asked.reason, **_UNVERIFIED | {"status": "corrupt"}
-        )
+        corrupt: dict[str, Any] = _UNVERIFIED | {"status": "corrupt"}
+        return changing.revise(tx, "artifact.corrupt", artifact, asked.reason, **corrupt)
     return changing.revise(
         tx,
         "artifact.verified",
