@@ -6,7 +6,7 @@ from tests.client import data
 def agent_of(owner, **fields):
     domains = ("approvals", "artifacts", "claims", "observations", "providers", "routing", "runs", "tasks")
     scopes = [f"{domain}:{verb}" for domain in domains for verb in ("read", "write")]
-    return owner.colleague([*scopes, "events:read", "evidence:read"], **fields)
+    return owner.colleague([*scopes, "events:read", "evidence:read", "evidence:write"], **fields)
 
 
 def person_of(issuer, scopes=("approvals:read", "approvals:approve"), **fields):

@@ -6,11 +6,11 @@ import pytest
 
 from claimgraph.graph import clock
 from claimgraph.graph.access import keys
-from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.access.organizations import NewOrganization, system
 from claimgraph.graph.chores import CHORES
 from claimgraph.graph.errors import Conflict, Forbidden
 from claimgraph.graph.runs.naming import named_run
+from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.work.approvals import deciding, grants, requests, require_approval
 from claimgraph.graph.work.approvals.records import Approval
 from tests.client import data, refusal
