@@ -4,9 +4,11 @@ from random import Random
 
 import pytest
 
-from claimgraph.graph.work.artifacts.content import CHUNK_BYTES
+from claimgraph.graph.work.artifacts import reading, writing
+from claimgraph.graph.work.artifacts.content import CHUNK_BYTES, Content
 from claimgraph.graph.work.artifacts.records import LARGEST_ARTIFACT, Chunk
 from tests.client import data, refusal
+from tests.formats.test_backup import back_up, folder, restore
 from tests.work.asking import agent_of, events_about, kinds_about, run_in
 
 LOG = b"cone,minutes\r\n8,410\r\n"
@@ -138,3 +140,15 @@ def test_an_archived_artifact_takes_no_changes_until_restored(owner):
     refusal(upload(owner, path, b"late"), 409)
     refusal(owner.post(f"{path}/verify"), 409)
     assert data(owner.post(f"{path}/restore"))["status"] == "claimed"
+
+
+def test_a_backup_holds_the_bytes(empty_store, tmp_path):
+    content, copy = Random(0).randbytes(3 * CHUNK_BYTES), folder(tmp_path / "copy")
+    with empty_store.open_graph() as graph:
+        operator = graph.operator(create=True)
+        artifact = graph.write(operator, writing.claim, writing.NewArtifact(name="firing.bin"))
+        graph.write(operator, writing.upload, artifact.id, Content.of(content), writing.Upload())
+    back_up(empty_store, tmp_path / "backup")
+    restore(copy, tmp_path / "backup")
+    with copy.open_graph() as graph:
+        assert graph.read(graph.operator(), reading.export, artifact.id, reading.AtVersion()).data == content
