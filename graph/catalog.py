@@ -14,6 +14,7 @@ _MODULES = (
     "spaces.knowledge.records",
     "spaces.sources.records",
     "spaces.records",
+    "notifications.records",
     "work.records",
     "work.approvals.records",
     "work.artifacts.records",

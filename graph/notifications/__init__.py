@@ -1,0 +1,1 @@
+"""Events that need someone's attention, and their delivery."""
