@@ -11,7 +11,7 @@ from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.lifecycle import Lifecycle
-from claimgraph.graph.store.filters import Clause
+from claimgraph.graph.store.filters import ANYTHING, Clause
 from claimgraph.graph.store.records import RECORD_TYPES, Record
 
 ObservationKind = Literal["user_statement", "tool_result", "imported_source", "decision", "system_event"]
@@ -25,6 +25,10 @@ LIVE: tuple[Status, ...] = ("active", "disputed")
 COMPUTED: tuple[Status, ...] = (*LIVE, "unsupported")
 """These follow from the evidence. Any other status is someone's decision, and outranks them."""
 ENDED: tuple[Status, ...] = ("superseded", "expired", "revoked")
+
+
+NOT_AN_APPROVAL = ANYTHING.where(approved_as=[None])
+"""An approval is one organization's own act, so exports leave its observation out."""
 
 
 def fingerprint(*identity: object) -> str:

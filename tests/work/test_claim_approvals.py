@@ -1,6 +1,7 @@
 import pytest
 
 from tests.client import cited, data, refusal
+from tests.formats.titen_lines import exported, imported, renamed
 from tests.work.asking import agent_of, person_of
 
 APPROVED = ("active", "policy_approved")
@@ -92,3 +93,18 @@ def test_revoking_the_approval_of_an_ended_claim_keeps_why_it_ended(owner, agent
     data(owner.post(f"/v1/approvals/{approval['id']}/revoke", reason="Tidying."))
     assert agent.standing(claim) == ("revoked", "asserted")
     assert "The wrong kiln." in agent.get(f"/v1/claims/{claim}/explain").text
+
+
+def test_an_approved_claim_moves_with_the_trust_of_its_evidence(owner, agent, stranger):
+    place = {"project_id": owner.space()}
+    claim = agent.claim(agent.observe(**place), **place)
+    agent.claim(claim, statement="Stoneware can be fired.", **place)
+    approve(agent, owner, claim)
+
+    imported(
+        stranger,
+        *renamed([line for kind in ("projects", "observations", "claims") for line in exported(owner, kind)]),
+    )
+    document = data(owner.get(f"/v1/spaces/{place['project_id']}/export"))
+    data(stranger.post("/v1/spaces/import", document=document))
+    assert [each["trust"] for each in data(stranger.get("/v1/claims"))["claims"]] == ["asserted"] * 4

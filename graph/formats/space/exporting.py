@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, YIELDED, remarks_on
-from claimgraph.graph.evidence.records import Belief, Claim, Observation
+from claimgraph.graph.evidence.records import NOT_AN_APPROVAL, Belief, Claim, Observation
 from claimgraph.graph.evidence.views import stored_metadata
 from claimgraph.graph.formats.space import document
 from claimgraph.graph.formats.space.document import SpaceDocument
@@ -112,7 +112,7 @@ class _Export:
 
     def observations(self, yielding: Collection[str]) -> Iterator[document.ObservationEntry]:
         origins = {edge.target: edge.source for edge in self._graph.links(yielding, (YIELDED,), "downstream")}
-        for each in self.held(Observation):
+        for each in filter(NOT_AN_APPROVAL.admits, self.held(Observation)):
             yield _entry(
                 document.ObservationEntry,
                 each,
@@ -126,6 +126,10 @@ class _Export:
         ids = {belief.id for belief in beliefs}
         edges = sorted(self._graph.links(ids, RELATIONS, "upstream"))
         unseen = {edge.source for edge in edges} - ids - observations
+        approvals = {
+            each.id for each in self._graph.get_many(Observation, unseen).values() if each.approved_as
+        }
+        edges, unseen = [edge for edge in edges if edge.source not in approvals], unseen - approvals
         whole = ids - reachable(unseen, links(edges)[1])
         self.left_out += len(ids) - len(whole)
         sources = defaultdict(list)

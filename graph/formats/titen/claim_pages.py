@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from claimgraph.graph.errors import Invalid
-from claimgraph.graph.evidence.citations import RELATIONS, SUPERSEDES
-from claimgraph.graph.evidence.records import Claim, Evidence
+from claimgraph.graph.evidence.citations import RELATIONS, SUPERSEDES, Citation
+from claimgraph.graph.evidence.records import NOT_AN_APPROVAL, Claim, Evidence
+from claimgraph.graph.evidence.standing import standing
 from claimgraph.graph.formats.titen.ordering import links, needed_first, reachable
 from claimgraph.graph.formats.titen.rendering import Fields, line_of
 from claimgraph.graph.store.filters import ANYTHING, Filter
@@ -64,7 +65,7 @@ class _Pinned:
 
     def turns(self, window: list[str], after: str) -> Iterator[tuple[str, list[list[Fields]]]]:
         """Each claim, with the groups of lines that go out at its turn: none, if it was brought forward."""
-        nodes, _, edges = self._walk(window, "upstream", ANYTHING)
+        nodes, _, edges = self._walk(window, "upstream", NOT_AN_APPROVAL)
         hidden = {each for each, record in nodes.items() if not self.sight.admits(record)}
         left_out = reachable(hidden, links(edges)[1]) if hidden else hidden
         claims = {each for each, record in nodes.items() if type(record) is Claim} - hidden
@@ -77,7 +78,11 @@ class _Pinned:
         shown = self._without_hidden_names([cast("Claim", nodes[each]) for each in claims])
 
         def line(claim_id: str) -> Fields:
-            return line_of(shown[claim_id], [e for e in into[claim_id] if e.type in RELATIONS], claims)
+            claim = shown[claim_id]
+            if claim.ceiling == "policy_approved":
+                cited = [Citation(cast("Evidence", nodes[edge.source]), edge) for edge in into[claim_id]]
+                claim = claim.but(ceiling="verified", trust=standing("verified", cited).trust)
+            return line_of(claim, [e for e in into[claim_id] if e.type in RELATIONS], claims)
 
         for claim_id in window:
             due = reachable([claim_id], needs, avoiding=given)

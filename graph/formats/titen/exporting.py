@@ -116,7 +116,7 @@ def _records_in_sight(caller: Caller, page_type: PageType) -> tuple[type[Record]
             return Workspace, ANYTHING.where(id=[each for each in caller.roles if each] if own else None)
         case "memberships":
             return Membership, ANYTHING.where(principal_id=caller.principal_id if own else None)
-    return Observation, caller.sight
+    return Observation, caller.sight.where(approved_as=[None])
 
 
 def _space_steps(graph: Reader, caller: Caller, after: str | None, expected: int) -> Iterator[Step]:
