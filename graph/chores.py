@@ -31,5 +31,5 @@ CHORES = [
     Chore(sweep_replies, 600),
     Chore(Courier(), 2),
     Chore(expire_lapsed, 10),
-    Chore(notice_lapses, 5),
+    Chore(notice_lapses, 5, can_rest=True),
 ]

@@ -28,9 +28,13 @@ class Reconciliation(Act):
     effects: Annotated[list[Finding], Field(max_length=100)] = []
 
 
-def notice_lapses(errand: Errand) -> None:
-    for run_id in errand.read(_silent, errand.now()):
-        errand.write(_lapse, run_id)
+def notice_lapses(errand: Errand) -> bool:
+    """Says whether any run is being watched."""
+    now, watched = errand.now(), errand.read(_watched)
+    for run in watched:
+        if _has_lapsed(run, now):
+            errand.write(_lapse, run.id)
+    return bool(watched)
 
 
 def reconcile(tx: Transaction, caller: Caller, run_id: str, asked: Reconciliation) -> Run:
@@ -66,9 +70,8 @@ def _settle(tx: Transaction, effect: Effect, finding: Finding, path: str, reason
     reporting.note_redaction(tx, settled, fields)
 
 
-def _silent(graph: Reader, _: Caller, now: str) -> list[str]:
-    watched = pulses.with_pulses(graph, graph.find(Run, "watched", ["yes"]))
-    return [run.id for run in watched if _has_lapsed(run, now)]
+def _watched(graph: Reader, _: Caller) -> list[Run]:
+    return pulses.with_pulses(graph, graph.find(Run, "watched", ["yes"]))
 
 
 def _lapse(tx: Transaction, caller: Caller, run_id: str) -> None:

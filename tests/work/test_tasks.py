@@ -1,6 +1,6 @@
 import pytest
 
-from tests.client import data, refusal
+from tests.client import cited, data, refusal
 from tests.work.running import WORKER_SCOPES, items, move, new_task, read, started
 
 LOAD = {"key": "load", "title": "Load the kiln"}
@@ -150,3 +150,17 @@ def test_a_task_from_a_session_is_no_wider_than_it(owner):
     assert [
         (each["id"], each["visibility"]) for each in items(owner, "tasks", origin_session_id=session)
     ] == [(task, "private")]
+
+
+def test_a_stricter_task_keeps_sensitive_beliefs_from_its_run(owner):
+    space = owner.space()
+    sources = cited(supports=[owner.observe(project_id=space, subject_id=space)])
+    secret = {"category": "lesson", "statement": "The kiln's code is 4.", "sensitivity": "sensitive"}
+    memory = data(owner.post("/v1/memories", space_id=space, sources=sources, **secret))["id"]
+    data(owner.post(f"/v1/memories/{memory}/accept"))
+    for overrides, expected in (({}, 1), ({"most_sensitive_context": "normal"}, 0)):
+        run = started(owner, new_task(owner, space_id=space, policy_overrides=overrides))
+        given = data(
+            owner.post("/v1/context/compile", space_id=space, task="kiln", max_tokens=2000, run_id=run)
+        )
+        assert len(given["items"]) == expected
