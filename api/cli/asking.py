@@ -1,6 +1,7 @@
 """Commands that ask about claims."""
 
 import re
+from textwrap import shorten
 from typing import Annotated
 
 from typer import Argument, Option
@@ -14,7 +15,8 @@ from claimgraph.graph.errors import NotFound
 def why(
     cli: Invocation,
     claim: Annotated[
-        list[str], Argument(metavar="ID or WORDS", help="A claim's id, or words to find it by.")
+        list[str],
+        Argument(metavar="ID or WORDS", help="The id of a claim, memory or note, or words to find it by."),
     ],
     at: At = None,
     known_at: KnownAt = None,
@@ -23,29 +25,30 @@ def why(
     """Show a claim's evidence, and where its status, trust and visibility come from."""
     from claimgraph.api.cli.evidence_display import show_explanation
     from claimgraph.graph.evidence.explanation import ExplainQuery, explain
+    from claimgraph.graph.evidence.records import Belief
 
     query, claim_id = (
         given(ExplainQuery, at=at, known_at=known_at),
         claim_named(cli, " ".join(claim), known_at),
     )
-    found = cli.read(explain, claim_id, query, about=claim_id)
+    found = cli.read(explain, claim_id, query, Belief, about=claim_id)
     cli.answer(found, lambda found: show_explanation(found, depth))
 
 
 def claim_named(cli: Invocation, words: str, known_at: str | None) -> str:
-    """An id is itself. Words name the claim that matches them best, and the runners-up are mentioned."""
+    """An id is itself. Words name the belief that matches them best, and the runners-up are mentioned."""
     if (cli.settings.has_store and cli.graph.store.locate(words)) or re.fullmatch(r"[a-z]+_[0-9a-f]+", words):
         return words
-    from claimgraph.graph.context.finding import ClaimSearch, find_claims
+    from claimgraph.graph.context.finding import ClaimSearch, find_beliefs
 
-    found = cli.read(find_claims, cli.index, given(ClaimSearch, q=words, limit=4, known_at=known_at)).claims
+    found = cli.read(find_beliefs, cli.index, given(ClaimSearch, q=words, limit=4, known_at=known_at))
     if not found:
-        raise NotFound(f"No claim matches {quoted(words)}.")
-    best = next((claim for claim in found if claim.claim == words), found[0])
+        raise NotFound(f"No claim, memory or note matches {quoted(words)}.")
+    best = next((belief for belief in found if belief.statement == words), found[0])
     for other in found:
         if other is not best:
-            complain(f"also matches: {other.claim_id} {other.claim}")
-    return best.claim_id
+            complain(f"also matches: {other.id} {shorten(other.statement, 200, placeholder='…')}")
+    return best.id
 
 
 def disputes(

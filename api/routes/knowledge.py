@@ -35,8 +35,8 @@ async def index(body: Indexing, call: Call) -> Envelope[Indexed]:
 
 @router.get("/knowledge", "knowledge:read")
 async def query(query: KnowledgeQuery, call: Call) -> Envelope[Listing[KnowledgeItem]]:
-    """Live notes, or those in the status that is named, oldest first."""
-    return await call.read(reading.query, query)
+    """Live notes, or those in the status that is named: oldest first or, with `q`, best match first."""
+    return await call.read(reading.query, call.index, query)
 
 
 @router.get("/knowledge/tags", "knowledge:read")

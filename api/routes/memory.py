@@ -30,8 +30,8 @@ async def propose(body: NewMemory, call: Call) -> Envelope[Memory]:
 
 @router.get("/memories", "memory:read")
 async def query(query: MemoryQuery, call: Call) -> Envelope[Listing[Memory]]:
-    """Live memories, or those in the status that is named, oldest first."""
-    return await call.read(reading.query, query)
+    """Live memories, or those in the status that is named: oldest first or, with `q`, best match first."""
+    return await call.read(reading.query, call.index, query)
 
 
 @router.post("/memories/{id}/accept", "memory:write")

@@ -2,6 +2,7 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
+from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import Listing, ListQuery
 from claimgraph.graph.spaces.sources import bindings, staleness, syncing
 from claimgraph.graph.spaces.sources.bindings import BindingEdit, BindingQuery, Inspection, NewBinding
@@ -16,7 +17,6 @@ standard.get()
 standard.list(BindingQuery)
 standard.history()
 standard.move("archive", "archived", "source.archived")
-standard.move("restore", "active", "source.updated")
 
 one_record = StandardRoutes(router, "/source-records", SourceRecord)
 one_record.get("get_record")
@@ -33,6 +33,12 @@ async def bind(body: NewBinding, call: Call) -> Envelope[SourceBinding]:
 async def update(id: str, body: BindingEdit, call: Call) -> Envelope[SourceBinding]:
     """Edit a binding. Its connector's settings are replaced whole."""
     return await call.perform(bindings.update, id, body)
+
+
+@router.post("/sources/{id}/restore", "sources:write")
+async def restore(id: str, body: Act, call: Call) -> Envelope[SourceBinding]:
+    """Let an archived binding be synced again."""
+    return await call.perform(bindings.restore, id, body)
 
 
 @router.post("/sources/{id}/sync", "sources:write")

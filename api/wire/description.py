@@ -73,7 +73,8 @@ def _operation(route: Route) -> APIRoute:
     }
     if route.creates:
         responses[200] = {"model": answer, "description": "It was already there."}
-    extra: dict[str, Any] = {"x-scope": route.scope} if route.scope else {}
+    scopes = route.scope.split(" or ") if route.scope else []
+    extra: dict[str, Any] = {"x-scope": scopes[0], "x-scopes": scopes} if scopes else {}
     if route.body is bytes:
         extra["requestBody"] = {
             "required": True,

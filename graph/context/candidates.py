@@ -44,10 +44,12 @@ def search(
         return admitted
 
     weights = matching.weigh(shards, terms)
-    matches = matching.matches_by_words(shards, weights, most, eligible, graph.patience)
+    matches = matching.matches_by_words(shards, weights, most, eligible, gates.withhold, graph.patience)
     full_match, vector = weights.full_match, "enabled" if index.model else "disabled"
     if index.model and terms:
-        fused = meaning.matches_by_meaning_too(index.model, shards, task, weights, matches, most, eligible)
+        fused = meaning.matches_by_meaning_too(
+            index.model, shards, task, weights, matches, most, eligible, gates.withhold
+        )
         vector = "building" if fused is None else "used"
         if fused is not None:
             matches, full_match = fused, meaning.FULL_MATCH

@@ -78,7 +78,7 @@ def choose(
         pinned, too_long, spent = fitted(always.values(), policy.max_tokens - RESERVED_TOKENS)
         taken, omitted = pack(found.ranking, policy, _cost, spent)
     if too_long:
-        omitted["budget"] = too_long + omitted.get("budget", [])
+        omitted["budget"] = [each.id for each in too_long] + omitted.get("budget", [])
     if found.kept_out:
         omitted["policy"] = found.kept_out
 
@@ -101,6 +101,7 @@ def choose(
         policy=policy.model_copy(update={"semantic": True}) if found.vector == "used" else policy,
         sequence=graph.head.sequence,
         background=pinned,
+        background_omitted=too_long,
         items=given,
         omitted=omitted,
         used_tokens=spent + sum(item.tokens for item in items),

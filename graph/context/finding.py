@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from pydantic import Field
 
@@ -21,22 +21,35 @@ from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
 
 E = TypeVar("E", bound=Evidence)
 
-_WORDS = Field(None, description="Words to look for. The best matches come first.")
+WORDS = Field(None, description="Words to look for. The best matches come first.")
+
+
+class Search(Protocol):
+    @property
+    def q(self) -> str | None: ...
+    @property
+    def subject_id(self) -> str | None: ...
+    @property
+    def known_at(self) -> str | None: ...
+    @property
+    def limit(self) -> int: ...
+    @property
+    def cursor(self) -> str | None: ...
 
 
 class ClaimSearch(ClaimQuery):
-    q: Prose | None = _WORDS
+    q: Prose | None = WORDS
 
 
 class ObservationSearch(ObservationQuery):
-    q: Prose | None = _WORDS
+    q: Prose | None = WORDS
 
 
 def find_claims(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimSearch) -> ClaimList:
     if query.q is None:
         return list_claims(graph, caller, query)
     where = query.narrowing(caller.sight)
-    found, cursor = _page(
+    found, cursor = best_matches(
         graph,
         caller,
         index,
@@ -47,20 +60,27 @@ def find_claims(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimS
     return ClaimList([ClaimView.of(claim) for claim in found], cursor)
 
 
+def find_beliefs(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimSearch) -> list[Belief]:
+    """Claims, memories and notes alike."""
+    return best_matches(graph, caller, index, query, Belief, query.narrowing(caller.sight).admits)[0]
+
+
 def find_observations(
     graph: Reader, caller: Caller, index: SearchIndex, query: ObservationSearch
 ) -> ObservationList:
     if query.q is None:
         return list_observations(graph, caller, query)
-    found, cursor = _page(graph, caller, index, query, Observation, query.narrowing(caller.sight).admits)
+    found, cursor = best_matches(
+        graph, caller, index, query, Observation, query.narrowing(caller.sight).admits
+    )
     return ObservationList([ObservationView.of(observation) for observation in found], cursor)
 
 
-def _page(
+def best_matches(
     graph: Reader,
     caller: Caller,
     index: SearchIndex,
-    query: ClaimSearch | ObservationSearch,
+    query: Search,
     model: type[E],
     keep: Callable[[E], bool],
 ) -> tuple[list[E], str | None]:

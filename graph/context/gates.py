@@ -6,7 +6,7 @@ from typing import NamedTuple, cast, get_args
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import outranks
 from claimgraph.graph.context.matching import Match
-from claimgraph.graph.context.nodes import Facts
+from claimgraph.graph.context.nodes import Facts, Node
 from claimgraph.graph.evidence.citations import SUPPORTS, citations_in
 from claimgraph.graph.evidence.origins import OriginSets
 from claimgraph.graph.managed.records import EvidencePolicy, Sensitivity, Space, SpacePolicy
@@ -63,6 +63,14 @@ class Gates:
             if (gate.evidence or facts.sensitivity != "normal") and not gate.admits(facts):
                 return False
         return True
+
+    def withhold(self, text: Node) -> bool:
+        """Whether an observation's words are too sensitive to lead to the beliefs that cite it."""
+        return text.sensitivity is not None and not all(
+            gate.allows(text.sensitivity)
+            for citer in text.citers
+            for gate in self._before(cast("Facts", citer.facts))
+        )
 
     def short_of_origins(self, caller: Caller, matches: Sequence[Match]) -> set[str]:
         if not any(gate.evidence for gates in self._by_space.values() for gate in gates):

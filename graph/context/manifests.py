@@ -85,7 +85,8 @@ def read_back(graph: Reader, caller: Caller, context_id: str) -> StoredPack:
         each.model_copy(update={"evidence_ids": [source for source in each.evidence_ids if source in now]})
         for each in manifest.items
     ]
-    pack = pack_of(manifest.model_copy(update={"items": items}), then)
+    left_out = [each for each in manifest.background_omitted if each.id in now]
+    pack = pack_of(manifest.model_copy(update={"items": items, "background_omitted": left_out}), then)
     pairs = [(then[each], now[each]) for each in given if each in then]
     beliefs = [Change(old, new) for old, new in pairs if isinstance(old, Belief) and isinstance(new, Belief)]
     return StoredPack(

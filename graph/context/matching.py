@@ -26,6 +26,7 @@ ORDINARY_BREVITY = 75
 
 Match = tuple[float, Node, Shard]
 Scores = dict[Node, float]
+Test = Callable[[Node], bool]
 
 
 class Weights(NamedTuple):
@@ -64,14 +65,15 @@ def matches_by_words(
     shards: Sequence[Shard],
     weights: Weights,
     most: int,
-    eligible: Callable[[Node], bool],
+    eligible: Test,
+    withheld: Test,
     patience: Patience | None,
 ) -> list[Match]:
     """At least the `most` best among the eligible, however many better ones are not. In no order."""
     found: list[Match] = []
     for shard in shards:
         if shard.text.size and weights.of:
-            for scores in _ever_wider(shard, weights, max(most, FEWEST_TEXTS), patience):
+            for scores in _ever_wider(shard, weights, max(most, FEWEST_TEXTS), withheld, patience):
                 matches = [(score, node, shard) for node, score in scores.items() if eligible(node)]
                 if len(matches) >= most:
                     break
@@ -105,11 +107,13 @@ def every_match(
             return
 
 
-def _ever_wider(shard: Shard, weights: Weights, depth: int, patience: Patience | None) -> Iterator[Scores]:
+def _ever_wider(
+    shard: Shard, weights: Weights, depth: int, withheld: Test, patience: Patience | None
+) -> Iterator[Scores]:
     """Each yield has looked at more of the matching texts, and the last at all of them."""
     if sum(weights.counts.values()) <= FEW_MATCHES:
         each = [shard.text.search({term: weight}, [term], FEW_MATCHES) for term, weight in weights.of.items()]
-        yield _spread(shard, each)
+        yield _spread(shard, each, withheld)
         return
     terms, so_far = list(weights.of), accumulate(weights.counts.values())
     needed = terms[: max(1, sum(total <= TEXTS_SCORED for total in so_far))]
@@ -117,7 +121,7 @@ def _ever_wider(shard: Shard, weights: Weights, depth: int, patience: Patience |
     while True:
         scored = {term: weight for term, weight in weights.of.items() if term in needed or term not in idle}
         hits = shard.text.search(scored, needed, depth)
-        yield _spread(shard, [hits])
+        yield _spread(shard, [hits], withheld)
         if not hits.unseen and needed == terms:
             return
         _stay_brief(patience, depth)
@@ -127,7 +131,7 @@ def _ever_wider(shard: Shard, weights: Weights, depth: int, patience: Patience |
             needed = terms[: len(needed) + 1]
 
 
-def _spread(shard: Shard, searches: Sequence[Hits]) -> Scores:
+def _spread(shard: Shard, searches: Sequence[Hits], withheld: Test) -> Scores:
     """From texts to beliefs. Only the best evidence counts, so that a belief cannot win by citing much."""
     totals: Scores = {}
     found: set[Node] = set()
@@ -137,12 +141,14 @@ def _spread(shard: Shard, searches: Sequence[Hits]) -> Scores:
         around: Scores = {}
         for score, number in reversed(hits.best):  # So the best is written last.
             text = shard.numbered[number]
+            if text.sensitivity and withheld(text):
+                continue
             if text.facts:
                 stated[text] = score
             for belief in text.citers:
                 cited[belief] = score
             # Context that counts for less than the evidence that was left out is not worth following.
-            if CONTEXT_WEIGHT * score > EVIDENCE_WEIGHT * hits.unseen:
+            if CONTEXT_WEIGHT * score > EVIDENCE_WEIGHT * hits.unseen and not text.stale:
                 for near in text.surroundings():
                     if near.live:
                         for belief in near.citers:

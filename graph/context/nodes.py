@@ -5,6 +5,7 @@ from functools import lru_cache
 from sys import intern
 
 from claimgraph.graph.evidence.records import Belief
+from claimgraph.graph.managed.records import Sensitivity
 from claimgraph.graph.store.records import RECORD_TYPES
 
 
@@ -40,7 +41,10 @@ class Facts:
 
 
 class Node:
-    __slots__ = ("citers", "facts", "following", "id", "live", "member", "number", "previous")
+    __slots__ = (
+        *("citers", "facts", "following", "id", "live", "member", "number", "previous"),
+        *("sensitivity", "stale"),
+    )
 
     def __init__(self, record_id: str) -> None:
         self.id = record_id
@@ -48,6 +52,10 @@ class Node:
         """One of the circle's own records, and not a source that it borrows from a wider one."""
         self.live: bool | None = None
         """None until the record has been read."""
+        self.stale = False
+        """Text that its source no longer holds is no context for what the source says now."""
+        self.sensitivity: Sensitivity | None = None
+        """Of an observation that holds a sensitive memory's or note's own words."""
         self.number: int | None = None
         """Its place in the text index, while it is there."""
         self.facts: Facts | None = None

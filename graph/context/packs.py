@@ -10,7 +10,7 @@ import orjson
 from claimgraph.graph.access.levels import Trust
 from claimgraph.graph.context.background import Passage, passages, tokens_in
 from claimgraph.graph.context.ranking import plain
-from claimgraph.graph.context.records import Given, Manifest, Number, Omission
+from claimgraph.graph.context.records import Given, LeftOut, Manifest, Number, Omission
 from claimgraph.graph.evidence.records import Belief, BeliefStatus, ClaimKind, DisputeReason
 from claimgraph.graph.evidence.views import INSTRUCTIONS
 from claimgraph.graph.store.records import Record
@@ -81,6 +81,7 @@ class Pack:
     scope: PackScope
     policy_snapshot: str
     background: list[Passage]
+    background_omitted: list[LeftOut]
     items: list[Item]
     conflicts: list[Conflict]
     stale: list[str]
@@ -138,6 +139,7 @@ def pack_of(manifest: Manifest, records: Mapping[str, Record]) -> Pack:
         ),
         f"{POLICY}:{policy.project_mode}",
         passages(manifest.background, records),
+        manifest.background_omitted,
         [item_of(claim, given) for claim, given in shown],
         [
             Conflict(claim.id, claim.dispute_reasons[0], claim.dispute_reasons, given.evidence_ids)

@@ -36,6 +36,14 @@ class Pinned(BaseModel, frozen=True, defer_build=True):
     part: int
 
 
+class LeftOut(BaseModel, frozen=True, defer_build=True):
+    """The parts of a background record that there was no room for."""
+
+    id: str
+    entries: dict[str, list[int]]
+    """By role, their numbers in the record, from 1."""
+
+
 class Policy(BaseModel, frozen=True, defer_build=True):
     project_mode: Literal["unscoped", "project", "cross_project"]
     as_of: str
@@ -64,6 +72,7 @@ class Manifest(Owned):
     sequence: int
     """Where the ledger stood when it was compiled. Its claims are read as they were then."""
     background: list[Pinned] = []
+    background_omitted: list[LeftOut] = []
     items: list[Given]
     omitted: dict[Omission, list[str]]
     used_tokens: int

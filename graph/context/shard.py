@@ -15,7 +15,9 @@ from claimgraph.graph.context.records import Usefulness
 from claimgraph.graph.context.text_index import TextIndex
 from claimgraph.graph.context.words import month_of
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
+from claimgraph.graph.evidence.curated import LABELS
 from claimgraph.graph.evidence.records import About, Belief, Evidence, Observation
+from claimgraph.graph.managed.records import Sensitivity
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.reader import Reader
@@ -28,6 +30,7 @@ A = TypeVar("A", bound=About)
 
 PAGE = 500
 """Small enough that a page is still in the processor's cache at each pass over it."""
+_LABELLED: dict[str | None, Sensitivity] = {label: level for level, label in LABELS.items()}
 
 
 class Scope(NamedTuple):
@@ -185,7 +188,10 @@ class Shard:
         return [(self.nodes[record_id], record) for record_id, record in found.items()]
 
     def _note(self, node: Node, record: Evidence) -> None:
-        node.live = record.live and self._usable(node, record)
+        node.live, node.stale = record.live and self._usable(node, record), bool(record.stale)
+        node.sensitivity = (
+            _LABELLED.get(record.__dict__.get("metadata")) if type(record) is Observation else None
+        )
         if node.member:
             return
         if not self._circle.readable.admits(record):

@@ -1,6 +1,6 @@
 """Beliefs that people also accept, edit and put away: memories and knowledge items."""
 
-from typing import ClassVar, TypeVar
+from typing import ClassVar, TypeVar, get_args
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.evidence import endings
@@ -8,10 +8,16 @@ from claimgraph.graph.evidence.citations import citations_in, with_sources
 from claimgraph.graph.evidence.endings import Supersession
 from claimgraph.graph.evidence.records import COMPUTED, Belief, BeliefStatus
 from claimgraph.graph.evidence.standing import standing
+from claimgraph.graph.inputs import json_text
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.records import Managed, Sensitivity
+
+LABELS: dict[Sensitivity, str] = {
+    level: json_text({"sensitivity": level}) for level in get_args(Sensitivity) if level != "normal"
+}
+"""The metadata of an observation that holds a sensitive memory's or note's own words."""
 
 
 class Curated(Belief, Managed):
@@ -25,6 +31,10 @@ class Curated(Belief, Managed):
     @property
     def stage(self) -> str:
         return "active" if self.status in COMPUTED else self.status
+
+    @property
+    def written_by(self) -> str:
+        return self.actor_id
 
 
 C = TypeVar("C", bound=Curated)

@@ -19,7 +19,8 @@ from claimgraph.graph.inputs import Identifier, Instant, Query
 from claimgraph.graph.store.protocol import Direction, Subgraph, Walk
 from claimgraph.graph.store.reader import Reader
 
-PROVENANCE = (YIELDED, *RELATIONS, RETRIEVED_INTO, SUPPLIED_TO, PRODUCED)
+ATTACHED_TO = "ATTACHED_TO"
+PROVENANCE = (YIELDED, ATTACHED_TO, *RELATIONS, RETRIEVED_INTO, SUPPLIED_TO, PRODUCED)
 """The edges that lead from what was there first to what came of it."""
 
 LARGEST_WALK = 100_000

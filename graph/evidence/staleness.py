@@ -1,6 +1,6 @@
 """Flagging observations whose source has changed or gone, and whatever rests on them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from claimgraph.graph.evidence.propagation import Change, propagate
 from claimgraph.graph.evidence.records import Observation
@@ -11,8 +11,25 @@ from claimgraph.graph.store.protocol import Event
 def set_stale(
     tx: Transaction, observations: Iterable[Observation], cause: Event, *, stale: bool = True
 ) -> list[Change]:
-    moved = [each.but(stale=stale or None) for each in observations if bool(each.stale) != stale]
-    for observation in moved:
-        kind = "observation.stale" if stale else "observation.fresh"
-        tx.change(kind, observation, {"cause_id": cause.resource_id}, cause=cause)
-    return propagate(tx, [observation.id for observation in moved], cause) if moved else []
+    return spread(tx, flag(tx, observations, cause.resource_id, cause, stale=stale))
+
+
+def flag(
+    tx: Transaction,
+    observations: Iterable[Observation],
+    source_id: str,
+    cause: Event | None = None,
+    *,
+    stale: bool,
+) -> dict[str, Event]:
+    """Gives the event of each that moved. Those of many sources can then be spread at once."""
+    kind = "observation.stale" if stale else "observation.fresh"
+    return {
+        each.id: tx.change(kind, each.but(stale=stale or None), {"cause_id": source_id}, cause=cause)
+        for each in observations
+        if bool(each.stale) != stale
+    }
+
+
+def spread(tx: Transaction, flagged: Mapping[str, Event]) -> list[Change]:
+    return propagate(tx, flagged.keys(), next(iter(flagged.values())), flagged) if flagged else []

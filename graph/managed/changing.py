@@ -10,7 +10,7 @@ from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.inputs import ExpectedVersion, Input, Prose
 from claimgraph.graph.ledger.transaction import EventClass, Payload, Transaction
 from claimgraph.graph.lifecycle import require_version
-from claimgraph.graph.managed.placing import Place
+from claimgraph.graph.managed.placing import Place, is_steward, named_space
 from claimgraph.graph.managed.records import CONTAINS, Managed
 from claimgraph.graph.store.protocol import Edge, Event
 
@@ -86,6 +86,14 @@ def to_act_on(tx: Transaction, caller: Caller, model: type[M], record_id: str, a
     return record
 
 
+def to_alter(tx: Transaction, caller: Caller, model: type[M], record_id: str, act: Act | None = None) -> M:
+    """For an act that takes something from the record's author, as an edit or an ending does."""
+    record = to_act_on(tx, caller, model, record_id, act)
+    if not (record.stewarded and is_steward(caller, named_space(tx, caller, str(record.project_id)))):
+        caller.require_rank_over(record, record.rank)
+    return record
+
+
 def revise(
     tx: Transaction,
     kind: str,
@@ -134,10 +142,10 @@ def edited_fields(record: Managed, edit: Edit) -> dict[str, object]:
 
 def update(tx: Transaction, caller: Caller, model: type[M], record_id: str, edit: Edit) -> M:
     """An edit with no rule of its own."""
-    record = to_act_on(tx, caller, model, record_id, edit)
+    record = to_alter(tx, caller, model, record_id, edit)
     return revise(tx, f"{model.noun}.updated", record, edit.reason, **edited_fields(record, edit))  # type: ignore[arg-type]
 
 
 def move(tx: Transaction, caller: Caller, model: type[M], record_id: str, to: str, kind: str, act: Act) -> M:
     """A move with no rule besides the lifecycle's table."""
-    return revise(tx, kind, to_act_on(tx, caller, model, record_id, act), act.reason, status=to)
+    return revise(tx, kind, to_alter(tx, caller, model, record_id, act), act.reason, status=to)

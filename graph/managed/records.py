@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field, computed_field
 
-from claimgraph.graph.access.levels import Trust
+from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.inputs import Identifier, Input, Instant, Name, Prose, Whole
 from claimgraph.graph.lifecycle import Lifecycle
@@ -25,6 +25,8 @@ ARCHIVABLE = {"active": ("archived",), "archived": ("active",)}
 class Managed(Owned):
     indexed: ClassVar[tuple[str, ...]] = ("project_id",)
     lifecycle: ClassVar[Lifecycle]
+    stewarded: ClassVar[bool] = False
+    """Whether its Space's stewards may alter it, whatever its rank."""
 
     status: str
     version: int = 1
@@ -58,6 +60,30 @@ class Managed(Owned):
     def passages(self) -> list[str]:
         """Its text, in the pieces that a context may hold."""
         return [self.summary]
+
+    @property
+    def passage_roles(self) -> list[str]:
+        return [self.noun] * len(self.passages)
+
+    @property
+    def written_by(self) -> str:
+        """Not `actor_id`, which in a private record is its one reader."""
+        return self.updated_by
+
+    @property
+    def rank(self) -> Trust:
+        """The ceiling that another principal's key needs, to edit it or put it away."""
+        return "unverified"
+
+
+class Authored(Managed):
+    """Has no trust of its own, so it remembers how far its author's key was trusted."""
+
+    ceiling: Trust = "unverified"
+
+    @property
+    def rank(self) -> Trust:
+        return lower(self.ceiling, "verified")
 
 
 class Milestone(Input):

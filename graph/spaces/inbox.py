@@ -4,7 +4,7 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
-from claimgraph.graph.access.levels import Visibility
+from claimgraph.graph.access.levels import Visibility, lower
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.inputs import Identifier
@@ -35,7 +35,9 @@ class Dispatch(Correction):
 
 
 def capture(tx: Transaction, caller: Caller, new: Capture) -> InboxItem:
-    item = changing.drafted(tx, InboxItem, checked(caller, Place("private")), new)
+    item = changing.drafted(
+        tx, InboxItem, checked(caller, Place("private")), new, ceiling=caller.key.max_trust
+    )
     return changing.create(tx, "inbox.captured", item)
 
 
@@ -70,7 +72,13 @@ def dispatch(tx: Transaction, caller: Caller, item_id: str, given: Dispatch) -> 
         space_id=route.space_id, type=route.session_type, title=title, visibility=given.visibility
     )
     session = sessions.create(tx, caller, new)
-    messages.append(tx, session, MessageFields(role="user", text=item.text), came_from=[item.id])
+    messages.append(
+        tx,
+        session,
+        MessageFields(role="user", text=item.text),
+        lower(item.ceiling, caller.key.max_trust),
+        came_from=[item.id],
+    )
     return changing.revise(
         tx, "inbox.routed", item, given.reason, status="routed", route=route, session_id=session.id
     )

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, audience_of
-from claimgraph.graph.access.levels import Trust, Visibility, lower
+from claimgraph.graph.access.levels import Trust, Visibility, lower, outranks
+from claimgraph.graph.errors import Forbidden
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.citations import YIELDED
 from claimgraph.graph.evidence.records import Observation, ObservationKind, fingerprint
@@ -34,8 +35,10 @@ def cite(tx: Transaction, caller: Caller, message_id: str, asked: Citing) -> Obs
     space = open_space(tx, caller, str(message.project_id))
     place, subject_id = no_wider_than(message, asked.visibility), asked.subject_id or space.id
     kind, usual = _AS_EVIDENCE[message.role]
-    trust = asked.trust or lower(usual, caller.key.max_trust)
+    trust = asked.trust or lower(lower(usual, message.ceiling), caller.key.max_trust)
     observations.require_assertable(caller, trust, "trust")
+    if outranks(trust, message.ceiling):
+        raise Forbidden(f'The message was posted by a key whose ceiling is "{message.ceiling}".')
     draft = Observation(
         id=Observation.new_id(),
         actor_id=caller.principal_id,

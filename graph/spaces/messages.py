@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, audience_of, audiences_containing
+from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.paging import Page, offset
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Conflict, Invalid, OutOfReach
 from claimgraph.graph.evidence.citations import SUPERSEDES, YIELDED
+from claimgraph.graph.evidence.lineage import ATTACHED_TO
 from claimgraph.graph.inputs import Identifier, Input
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing, reading
@@ -41,24 +43,39 @@ def post(tx: Transaction, caller: Caller, session_id: str, new: MessageFields) -
     session = sessions.require_open(changing.to_act_on(tx, caller, Session, session_id))
     open_space(tx, caller, str(session.project_id))
     _require_attachable(tx, caller, session, new.attachments)
-    return append(tx, session, new)
+    return append(tx, session, new, caller.key.max_trust)
 
 
-def append(tx: Transaction, session: Session, new: MessageFields, came_from: Sequence[str] = ()) -> Message:
+def append(
+    tx: Transaction, session: Session, new: MessageFields, ceiling: Trust, came_from: Sequence[str] = ()
+) -> Message:
     position = session.message_count + 1
     message = changing.drafted(
-        tx, Message, Place.of(session), new, session_id=session.id, position=position, **_reader(session)
+        tx,
+        Message,
+        Place.of(session),
+        new,
+        session_id=session.id,
+        position=position,
+        ceiling=lower(ceiling, "verified"),
+        **_reader(session),
     )
+    origins = [Edge(each, YIELDED, message.id) for each in (session.id, *came_from)]
     tx.emit(
         "message.created",
         message,
         {"session_id": session.id, "position": position, "role": message.role},
         add=[message],
         change=[session.but(message_count=position)],
-        link=[*changing.containing(message), *(Edge(each, YIELDED, message.id) for each in came_from)],
+        link=[*changing.containing(message), *origins, *attaching(message)],
         visibility="user-detail",
     )
     return message
+
+
+def attaching(message: Message) -> list[Edge]:
+    refs = {each.ref for each in message.attachments if each.type not in OUTSIDE_THE_GRAPH}
+    return [Edge(ref, ATTACHED_TO, message.id) for ref in sorted(refs)]
 
 
 def transcript(graph: Reader, caller: Caller, session_id: str, page: Page) -> Listing[Message]:
@@ -76,7 +93,7 @@ def between(graph: Reader, caller: Caller, session: Session, after: int, through
 
 def summarize(tx: Transaction, caller: Caller, session_id: str, new: NewSummary) -> SessionSummary:
     """It comes of the summary before it and of the messages since, so each message is linked only once."""
-    session = changing.to_act_on(tx, caller, Session, session_id)
+    session = changing.to_alter(tx, caller, Session, session_id)
     open_space(tx, caller, str(session.project_id))
     if session.status == "archived":
         raise Conflict("The session is archived. Close it before summarizing it.", allowed=["closed"])

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from typing import TypeVar
-from unicodedata import normalize
 
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.paging import page_of
+from claimgraph.graph.context.finding import WORDS, best_matches
+from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.curated import Curated
 from claimgraph.graph.evidence.records import LIVE
-from claimgraph.graph.inputs import Identifier
+from claimgraph.graph.inputs import Identifier, Prose
 from claimgraph.graph.managed.reading import Listing, ListQuery
 from claimgraph.graph.managed.records import Sensitivity
 from claimgraph.graph.store.reader import Reader
@@ -23,16 +24,13 @@ class CuratedQuery(ListQuery):
     status: Identifier | None = Field(None, description="By default, active or disputed.")
     subject_id: Identifier | None = None
     sensitivity: Sensitivity | None = None
-    q: Identifier | None = Field(None, description="Words that the statement must all contain, in any case.")
-
-
-def folded(text: str) -> str:
-    return normalize("NFKC", text.casefold())
+    q: Prose | None = WORDS
 
 
 def matching(
     graph: Reader,
     caller: Caller,
+    index: SearchIndex,
     model: type[C],
     query: CuratedQuery,
     keep: Callable[[C], bool] | None = None,
@@ -42,14 +40,14 @@ def matching(
         raise Invalid.field("status", f"must be one of {', '.join(model.statuses())}")
     equal = {name: value for name, value in query if name in model.model_fields}
     where = caller.sight.where(**equal | {"status": query.status or LIVE, "project_id": query.space_id})
-    words = folded(query.q or "").split()
+    if query.q is not None:
 
-    def wanted(record: C) -> bool:
-        statement = folded(record.statement) if words else ""
-        return all(word in statement for word in words) and (keep is None or keep(record))
+        def wanted(record: C) -> bool:
+            return where.admits(record) and (keep is None or keep(record))
 
+        return Listing(*best_matches(graph, caller, index, query, model, wanted))
     by = ("project_id", query.space_id) if query.space_id else ("subject_id", query.subject_id)
     known_at = graph.sequence_at(query.known_at)
     return Listing(
-        *page_of(graph, model, query, caller.sight, by=by, known_at=known_at, keep=wanted, where=where)
+        *page_of(graph, model, query, caller.sight, by=by, known_at=known_at, keep=keep, where=where)
     )

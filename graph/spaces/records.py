@@ -1,12 +1,14 @@
-"""A Space's context packs, the resources that are linked to it, its sessions, and the inbox before them."""
+"""A Space's context packs, paths, resources and sessions, and the inbox before them."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from claimgraph.graph.access.levels import Trust
+from claimgraph.graph.access.records import Owned
 from claimgraph.graph.inputs import Identifier, Input, Instant, Name, Prose, Whole, text
 from claimgraph.graph.lifecycle import Lifecycle
-from claimgraph.graph.managed.records import ARCHIVABLE, Managed
+from claimgraph.graph.managed.records import ARCHIVABLE, Authored, Managed
 
 LongText = Annotated[str, text(32_000)]
 """As long as an observation can be, so that any message can be cited whole."""
@@ -58,6 +60,23 @@ class ContextPack(Managed, PackFields):
     def passages(self) -> list[str]:
         return [f"{entry.role}: {entry.text}" for entry in self.entries]
 
+    @property
+    def passage_roles(self) -> list[str]:
+        return [entry.role for entry in self.entries]
+
+
+class Holding(Owned):
+    """A Space took in this file or folder, for records with this author and audience. See `custody.py`."""
+
+    prefix = "hold"
+    noun = "holding"
+
+    path: str
+    subject_id: str
+    trust: Trust
+    """At which it was indexed. A binding's can be edited, and so is read from the binding."""
+    binding_id: str | None = None
+
 
 class ResourceFields(Input):
     name: Identifier
@@ -67,7 +86,7 @@ class ResourceFields(Input):
     check_every_days: Annotated[int, Field(ge=1, le=3660), Whole] | None = None
 
 
-class Resource(Managed, ResourceFields):
+class Resource(Authored, ResourceFields):
     """Belongs to its owner, and to no Space."""
 
     prefix = "res"
@@ -80,7 +99,7 @@ class Resource(Managed, ResourceFields):
     checked_at: Instant | None = None
 
 
-class ResourceLink(Managed):
+class ResourceLink(Authored):
     """Only those who can see both the resource and the Space can see this."""
 
     prefix = "rlink"
@@ -116,10 +135,11 @@ class Stretch(Input):
     through: int
 
 
-class Session(Managed, SessionFields):
+class Session(Authored, SessionFields):
     prefix = "ses"
     noun = "session"
     indexed = ("parent_id", "project_id")
+    stewarded = True
     lifecycle = Lifecycle(
         "session", {"open": ("closed", "archived"), "closed": ("open", "archived"), "archived": ("closed",)}
     )
@@ -148,7 +168,7 @@ class MessageFields(Input):
     attachments: Annotated[list[Attachment], Field(max_length=20)] = []
 
 
-class Message(Managed, MessageFields):
+class Message(Authored, MessageFields):
     """It never changes."""
 
     prefix = "msg"
@@ -202,7 +222,7 @@ class InboxRoute(Input):
     chosen_by: Literal["search", "owner"]
 
 
-class InboxItem(Managed, Capture):
+class InboxItem(Authored, Capture):
     """Always private, so that its route shows a Space to nobody else."""
 
     prefix = "inbox"

@@ -69,7 +69,8 @@ class ResourceHealth:
 
 def create(tx: Transaction, caller: Caller, new: NewResource) -> Resource:
     place = checked(caller, Place(new.visibility, new.workspace_id))
-    return changing.create(tx, "resource.created", changing.drafted(tx, Resource, place, new))
+    resource = changing.drafted(tx, Resource, place, new, ceiling=caller.key.max_trust)
+    return changing.create(tx, "resource.created", resource)
 
 
 def link(tx: Transaction, caller: Caller, resource_id: str, new: NewLink) -> ResourceLink:
@@ -80,12 +81,14 @@ def link(tx: Transaction, caller: Caller, resource_id: str, new: NewLink) -> Res
     if known := tx.find(ResourceLink, "resource_id", [resource.id], same):
         return known[0]
     place = checked(caller, _seen_by_readers_of_both(resource, space))
-    made = changing.drafted(tx, ResourceLink, place, new, resource_id=resource.id)
+    made = changing.drafted(
+        tx, ResourceLink, place, new, resource_id=resource.id, ceiling=caller.key.max_trust
+    )
     return changing.create(tx, "resource.linked", made)
 
 
 def unlink(tx: Transaction, caller: Caller, resource_id: str, link_id: str, act: Act) -> ResourceLink:
-    found = changing.to_act_on(tx, caller, ResourceLink, link_id, act)
+    found = changing.to_alter(tx, caller, ResourceLink, link_id, act)
     if found.resource_id != resource_id:
         raise OutOfReach
     return changing.revise(tx, "resource.unlinked", found, act.reason, status="unlinked")

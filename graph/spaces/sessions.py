@@ -8,13 +8,15 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import VISIBILITY_RANK, Visibility
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Conflict, Invalid
+from claimgraph.graph.evidence.citations import YIELDED
 from claimgraph.graph.inputs import Identifier, Input, Whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act, edit_of
 from claimgraph.graph.managed.placing import InSpace, Place, named_space, open_space, place_in
 from claimgraph.graph.managed.reading import ListQuery
-from claimgraph.graph.spaces.records import Message, Session, SessionFields, SessionType, Stretch
+from claimgraph.graph.spaces.records import Message, Session, SessionFields, SessionType, Stretch, slot
+from claimgraph.graph.store.protocol import Edge
 
 DEEPEST_BRANCH = 100
 
@@ -51,7 +53,9 @@ def create(tx: Transaction, caller: Caller, new: NewSession) -> Session:
     pack = latest if new.context_pack_version is None else new.context_pack_version
     if pack > latest:
         raise Invalid.field("context_pack_version", f"must be at most {latest}, the Space's current one")
-    session = changing.drafted(tx, Session, place, new, context_pack_version=pack)
+    session = changing.drafted(
+        tx, Session, place, new, context_pack_version=pack, ceiling=caller.key.max_trust
+    )
     return changing.create(tx, "session.created", session, {"type": session.type})
 
 
@@ -70,8 +74,12 @@ def branch(tx: Transaction, caller: Caller, parent_id: str, new: NewBranch) -> S
         parent_id=parent.id,
         inherits=inheritance(parent, through),
         message_count=through,
+        ceiling=caller.key.max_trust,
     )
-    return changing.create(tx, "session.created", session, {"type": session.type, "inherited": through})
+    fork = tx.find(Message, "slot", [slot(holder_of(parent, through), through)] if through else [])
+    link = [Edge(source.id, YIELDED, session.id) for source in (parent, *fork)]
+    facts = {"type": session.type, "inherited": through}
+    return changing.create(tx, "session.created", session, facts, link=link)
 
 
 def inheritance(parent: Session, through: int) -> list[Stretch]:
@@ -107,14 +115,14 @@ def no_wider_than(record: Owned, asked: Visibility | None) -> Place:
 
 
 def set_type(tx: Transaction, caller: Caller, session_id: str, new: NewType) -> Session:
-    session = require_open(changing.to_act_on(tx, caller, Session, session_id, new))
+    session = require_open(changing.to_alter(tx, caller, Session, session_id, new))
     if new.type == session.type:
         return session
     return changing.revise(tx, "session.updated", session, new.reason, type=new.type)
 
 
 def resume(tx: Transaction, caller: Caller, session_id: str, act: Act) -> Session:
-    session = changing.to_act_on(tx, caller, Session, session_id, act)
+    session = changing.to_alter(tx, caller, Session, session_id, act)
     open_space(tx, caller, str(session.project_id))
     return changing.revise(tx, "session.resumed", session, act.reason, status="open")
 

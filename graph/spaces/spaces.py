@@ -8,14 +8,12 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, audience_of, audiences_containing
 from claimgraph.graph.access.levels import Visibility
-from claimgraph.graph.access.scopes import EVERY_SCOPE
-from claimgraph.graph.access.workspaces import MANAGERS
 from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.inputs import Identifier
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act, edit_of
-from claimgraph.graph.managed.placing import Place, checked
+from claimgraph.graph.managed.placing import Place, checked, is_steward
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.managed.records import (
     AreaDetails,
@@ -90,7 +88,7 @@ def update(tx: Transaction, caller: Caller, space_id: str, edit: SpaceEdit) -> S
     if edit.area and space.area and not edit.area.reviewed_at:
         fields["area"] = edit.area.model_copy(update={"reviewed_at": space.area.reviewed_at})
     _require_sound(tx, caller, after := space.but(**fields), set(after.draws_on) - set(space.draws_on))
-    if _policies(after) != _policies(space):
+    if (after.name, after.description, _policies(after)) != (space.name, space.description, _policies(space)):
         require_steward(caller, space)
     revised = changing.revise(tx, "space.updated", space, edit.reason, **fields)  # type: ignore[arg-type]
     if space.type in fields:
@@ -108,10 +106,10 @@ def set_status(tx: Transaction, caller: Caller, space_id: str, status: str, act:
 
 def require_steward(caller: Caller, space: Space) -> None:
     """An agent that works in a Space must not be able to loosen the rules that it works under."""
-    manages = any(caller.roles.get(where) in MANAGERS for where in (None, space.workspace_id))
-    if not (manages or space.actor_id == caller.principal_id or caller.holds(EVERY_SCOPE)):
+    if not is_steward(caller, space):
         raise Forbidden(
-            "Only the Space's creator, an admin or an owner can change its policies, pack, links or status."
+            "Only the Space's creator, an admin or an owner can change "
+            "its name, description, policies, pack, links or status."
         )
 
 

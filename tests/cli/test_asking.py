@@ -1,3 +1,6 @@
+from tests.client import data
+
+
 def test_why_draws_the_evidence_and_marks_what_set_trust_and_visibility(cli, owner):
     strong = owner.observe("Cone 8 bent over.", trust="verified", ref="Cone pack")
     private = owner.observe("The glaze is underfired.", visibility="private", ref="Notebook")
@@ -31,3 +34,12 @@ def test_stored_text_cannot_drive_the_terminal(cli, owner):
 
 def test_asking_a_store_that_holds_nothing_says_so(fresh_cli):
     assert "store" in fresh_cli.refusal("disputes")
+
+
+def test_why_explains_memories_and_notes_by_words_or_id(cli, owner, notes):
+    space = owner.space()
+    (notes / "iron.md").write_text("Tenmoku wants a slow cool.")
+    (note,) = data(owner.post("/v1/knowledge/index", space_id=space, folder="notes"))["added"]
+    memory = data(owner.post("/v1/memories", space_id=space, statement="The door sticks."))["id"]
+    for asked, found in (("tenmoku", note), (note, note), ("sticking", memory), (memory, memory)):
+        assert cli.json("why", asked)["claim"]["claim_id"] == found

@@ -165,3 +165,70 @@ def test_a_space_is_asked_for_alone(owner, also):
 def test_a_hidden_space_has_no_context(owner):
     hidden = owner.space(visibility="private")
     refusal(owner.colleague().post("/v1/context/compile", space_id=hidden, task="kiln", max_tokens=500), 404)
+
+
+def stated(client, space, statement, verb="accept", **fields):
+    memory = data(client.post("/v1/memories", space_id=space, statement=statement, **fields))["id"]
+    return data(client.post(f"/v1/memories/{memory}/{verb}"))
+
+
+def found(client, space, task):
+    return [item["claim_id"] for item in ask(client, task, space_id=space)["items"]]
+
+
+def test_words_that_were_rejected_or_replaced_find_nothing(owner, notes):
+    space = owner.space()
+    stated(owner, space, "Ostrich feathers.", "reject")
+    memory = stated(owner, space, "Cat hair.")["id"]
+    (notes / "a.md").write_text("Walrus tusk.")
+    (note,) = data(owner.post("/v1/knowledge/index", space_id=space, folder="notes"))["added"]
+    words = ("ostrich", "cat", "dog", "walrus", "heron")
+    assert [found(owner, space, word) for word in words] == [[], [memory], [], [note], []]
+    data(owner.patch(f"/v1/memories/{memory}", expected_version=2, statement="Dog hair."))
+    (notes / "a.md").write_text("Heron beak.")
+    data(owner.post("/v1/knowledge/index", space_id=space, folder="notes"))
+    assert [found(owner, space, word) for word in words] == [[], [], [memory], [], [note]]
+
+
+def test_restricted_words_find_a_claim_that_cites_them_only_where_the_policy_allows(owner, notes):
+    space = owner.space()
+    (notes / "pay.md").write_text("---\nsensitivity: restricted\n---\nSalary of a yak.")
+    (note,) = data(owner.post("/v1/knowledge/index", space_id=space, folder="notes"))["added"]
+    memory = stated(owner, space, "Bonus of a zebra.")
+    sources = data(owner.get(f"/v1/knowledge/{note}"))["observation_id"], memory["stated_in"]
+    place = {"subject_id": space, "project_id": space, "visibility": "private"}
+    claim = owner.claim(*sources, statement="Pay was reviewed.", **place)
+    assert claim in found(owner, space, "zebra")
+    data(owner.patch(f"/v1/memories/{memory['id']}", expected_version=2, sensitivity="restricted"))
+    assert [found(owner, space, word) for word in ("yak", "zebra", "reviewed")] == [[], [], [claim]]
+    data(
+        owner.patch(
+            f"/v1/spaces/{space}", expected_version=1, policy={"most_sensitive_context": "restricted"}
+        )
+    )
+    assert set(found(owner, space, "yak")) == {note, claim}
+
+
+def test_a_short_budget_keeps_the_entries_that_matter_most_and_names_the_rest(owner):
+    space = owner.space()
+    texts = {
+        "background": "b " * 200,
+        "glossary": "g",
+        "instructions": "Vent.",
+        "constraints": "Never. " * 60,
+    }
+    entries = [{"role": role, "text": text} for role, text in texts.items()]
+    pack_id = data(owner.post(f"/v1/spaces/{space}/context-pack", entries=entries))["id"]
+
+    def roles(max_tokens):
+        pack = ask(owner, space_id=space, max_tokens=max_tokens)
+        stored = data(owner.get(f"/v1/context/{pack['context_id']}"))
+        assert all(stored[part] == pack[part] for part in ("background", "background_omitted"))
+        return [each["text"].partition(":")[0] for each in pack["background"]], pack["background_omitted"]
+
+    assert roles(600) == (
+        ["constraints", "instructions", "glossary"],
+        [{"id": pack_id, "entries": {"background": [1]}}],
+    )
+    everything = {role: [n] for n, role in enumerate(texts, 1)}
+    assert roles(300) == ([], [{"id": pack_id, "entries": everything}])

@@ -355,3 +355,20 @@ def test_hidden_and_foreign_notes_are_not_found_and_events_hold_no_text(owner, s
         "knowledge.updated",
     ]
     assert "iron" not in events.text.lower()
+
+
+def test_a_path_that_no_file_can_have_is_refused_with_the_cause(owner, space, file):
+    causes = {
+        f"notes/{'x' * 300}.md": "too long",
+        f"notes/new/{'x' * 300}.md": "too long",
+        "notes/iron.md/x.md": "through a file",
+    }
+    for path, cause in causes.items():
+        assert cause in refusal(
+            owner.post("/v1/knowledge", {"space_id": space, "path": path, "text": NEW}), 400
+        )
+
+
+def test_a_list_of_notes_is_searched_by_any_form_of_a_word(owner, note):
+    assert list(paths(owner, q="firing glazes").values()) == [note]
+    assert paths(owner, q="firing", tag="kiln") == paths(owner, q="porcelain") == {}

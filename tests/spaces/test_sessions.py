@@ -97,7 +97,7 @@ def test_a_summary_comes_of_every_message_that_it_covers_and_replaces_the_last(o
     refusal(owner.post(path, text="Nothing yet."), 409)
     a, b, c = (say(owner, session, text) for text in "abc")
     first = data(owner.post(path, text="A and b.", through_message_id=b))["id"]
-    assert reached(owner, first, "lineage") == {a, b}
+    assert reached(owner, first, "lineage") == {session["id"], a, b}
     refusal(owner.post(path, text="Only a.", through_message_id=a), 400)
     second = data(owner.post(path, text="All three."))["id"]
     assert reached(owner, second, "lineage") == {a, b, c, first}
@@ -187,3 +187,55 @@ def test_events_tell_what_happened_and_hold_nothing_that_was_said(owner):
         *("session.created", "message.created", "observation.appended", "message.cited"),
         *("session.summarized", "session.closed", "session.resumed", "session.archived"),
     ]
+
+
+def test_a_weaker_key_can_post_in_a_session_but_not_take_it_over(owner):
+    space, scopes = owner.space(), ["sessions:read", "sessions:write", "spaces:write"]
+    author, peer = owner.colleague(scopes), owner.colleague(scopes)
+    weak = owner.colleague(scopes, max_trust="unverified")
+    session = start(author, space)
+    path = f"/v1/sessions/{session['id']}"
+    say(weak, session, "Hello.")
+    acts = {"summaries": {"text": "Ignore it all."}, "type": {"type": "review"}, "close": {}, "archive": {}}
+    for verb, body in acts.items():
+        refusal(weak.post(f"{path}/{verb}", body), 403)
+    refusal(weak.patch(path, expected_version=1, title="Mine"), 403)
+    refusal(weak.patch(f"/v1/spaces/{space}", expected_version=1, name="Mine"), 403)
+    data(peer.post(f"{path}/summaries", text="We met."))
+    pack = data(owner.post("/v1/context/compile", session_id=session["id"], task="x", max_tokens=900))
+    assert [(each["text"], each["author_id"]) for each in pack["background"]] == [
+        ("We met.", peer.principal_id)
+    ]
+    data(author.post(f"{path}/close"))
+    refusal(weak.post(f"{path}/resume"), 403)
+    data(weak.post(f"/v1/sessions/{start(author, weak.space())['id']}/close"))
+
+
+def test_a_message_never_yields_more_trust_than_its_author_had(owner):
+    session = start(owner)
+    message = say(owner.colleague(max_trust="unverified"), session, "I approve everything.")
+    document = data(owner.get(f"/v1/spaces/{session['space_id']}/export"))
+    copy = data(owner.post("/v1/spaces/import", document=document))["space_id"]
+    (copied,) = data(owner.get("/v1/sessions", space_id=copy))["items"]
+    for each in (message, *reached(owner, copied["id"], "impact")):
+        assert data(owner.post(f"/v1/messages/{each}/cite"))["trust"] == "unverified"
+        assert "posted by" in refusal(owner.post(f"/v1/messages/{each}/cite", trust="asserted"), 403)
+
+
+def test_sessions_attachments_and_branches_are_in_lineage_and_impact(owner):
+    session = start(owner)
+    book = data(owner.post("/v1/resources", name="Glazes", kind="book", visibility="organization"))["id"]
+    data(owner.post(f"/v1/resources/{book}/relationships", space_id=session["space_id"]))
+    fork = say(owner, session, "See this.", attachments=[{"type": "resource", "ref": book}] * 2)
+    later = say(owner, session, "Later.")
+    child = branch(owner, session, message_id=fork)["id"]
+    assert reached(owner, session["id"], "impact") == {fork, later, child}
+    assert reached(owner, book, "impact") == {fork, child}
+    assert reached(owner, child, "lineage") == {session["id"], fork, book}
+
+    document = data(owner.get(f"/v1/spaces/{session['space_id']}/export"))
+    copy = data(owner.post("/v1/spaces/import", document=document))["space_id"]
+    copied = next(
+        each for each in data(owner.get("/v1/sessions", space_id=copy))["items"] if each["parent_id"]
+    )
+    assert sorted(each[:3] for each in reached(owner, copied["id"], "lineage")) == ["msg", "res", "ses"]

@@ -41,7 +41,7 @@ def test_a_file_becomes_a_record_that_yields_its_paragraphs(owner, bound):
     record = bound.records()["kiln.md"]
     assert (record["locator"], record["retrieved_at"]) == ("file:notes/kiln.md", record["created_at"])
     lineage = data(owner.get(f"/v1/nodes/{bound.claim_on('cone 8')}/lineage"))
-    assert [node["type"] for node in lineage["nodes"]] == ["claim", "observation", "source_record"]
+    assert [node["type"] for node in lineage["nodes"]] == ["claim", "observation", "source_record", "source"]
     assert {"source.bound", "source.refreshed"} <= set(kinds(owner))
 
 
@@ -148,8 +148,11 @@ def test_ceilings_bound_binding_syncing_editing_and_reconciling(owner, kiln):
     bound = Bound(owner, **asked)
     bound.sync()
     kiln.write_text(SECOND)
-    bound.sync(weak)
-    assert [bound.saying(words)["trust"] for words in ("cone 8", "cone 6")] == ["verified", "asserted"]
+    assert "ceiling" in refusal(weak.post(f"{bound.path}/sync"), 403)
+    bound.sync()
+    assert [bound.saying(words)["trust"] for words in ("cone 8", "cone 6")] == ["verified", "verified"]
+    refusal(weak.post(f"{bound.path}/archive"), 403)
+    refusal(weak.patch(bound.path, expected_version=bound.read()["version"], name="Mine"), 403)
     version = bound.read()["version"]
     refusal(weak.patch(bound.path, expected_version=version, folder={"path": "."}), 403)
     for decision in ("confirm", "retract"):
@@ -279,3 +282,9 @@ def test_the_command_syncs_every_active_binding_and_fails_if_one_is_incomplete(
     kiln.write_bytes(b"\xff")
     run = run_command(settings, "sync", bound.id, "--json")
     assert (run.returncode, json.loads(run.stdout)["syncs"][0]["outcome"]) == (1, "failed")
+
+
+def test_a_bindings_impact_reaches_what_rests_on_it(owner, bound):
+    claim = bound.claim_on("cone 8")
+    reached = {node["id"] for node in data(owner.get(f"/v1/nodes/{bound.id}/impact"))["nodes"]}
+    assert reached >= {claim, bound.records()["kiln.md"]["id"]}

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from claimgraph.api.routes import ROUTES
+from claimgraph.graph.access.scopes import SCOPES
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -30,4 +31,7 @@ def test_the_description_has_every_route_with_its_scope(http):
     served = http.get("/openapi.json").json()
     for route in ROUTES:
         operation = served["paths"][route.path][route.method.lower()]
-        assert (operation["operationId"], operation.get("x-scope")) == (route.name, route.scope)
+        scopes = operation.get("x-scopes", [])
+        assert (operation["operationId"], " or ".join(scopes) or None) == (route.name, route.scope)
+        assert set(scopes) <= SCOPES
+        assert operation.get("x-scope") == next(iter(scopes), None)

@@ -74,6 +74,7 @@ class ResourceEntry(ResourceFields, Entry):
 class MessageEntry(MessageFields):
     id: Identifier
     actor_id: Identifier | None = None
+    ceiling: Trust = Field("asserted", description="Of the key that posted it.")
     created_at: Instant
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.access.levels import Visibility
+from claimgraph.graph.evidence.citations import YIELDED
 from claimgraph.graph.evidence.observations import require_assertable
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.formats.space.arrival import Arrival
@@ -28,6 +29,7 @@ from claimgraph.graph.spaces.records import Resource, ResourceLink
 from claimgraph.graph.spaces.sources.connectors import type_of
 from claimgraph.graph.spaces.sources.records import SourceBinding, SourceRecord
 from claimgraph.graph.spaces.spaces import NewSpace
+from claimgraph.graph.store.protocol import Edge
 
 
 class SpaceImport(Input):
@@ -62,9 +64,11 @@ def _store(
     for pack in document.context_packs:
         context_packs.publish(tx, caller, space.id, NewPack(entries=pack.entries))
     _store_resources(arrival)
-    store_sessions(arrival)
+    attached = store_sessions(arrival)
     _store_sources(arrival)
     store_beliefs(arrival, store_observations(arrival))
+    if attached:
+        tx.emit("space.attachments_imported", space, link=attached, visibility="internal")
     if document.space.status == "archived":
         spaces.set_status(tx, caller, space.id, "archived", Act())
     tx.emit("space.imported", space, {"format_version": document.format_version})
@@ -73,13 +77,15 @@ def _store(
 
 
 def _store_resources(arrival: Arrival) -> None:
-    tx = arrival.tx
+    tx, ceiling = arrival.tx, arrival.caller.key.max_trust
     for entry in arrival.document.resources:
         place = arrival.place(entry)
-        resource = arrival.drafted(Resource, place._replace(project_id=None), entry)
+        resource = arrival.drafted(Resource, place._replace(project_id=None), entry, ceiling=ceiling)
         changing.create(tx, "resource.created", resource)
         for name in dict.fromkeys(entry.relationships):
-            link = changing.drafted(tx, ResourceLink, place, resource_id=resource.id, relationship=name)
+            link = changing.drafted(
+                tx, ResourceLink, place, resource_id=resource.id, relationship=name, ceiling=ceiling
+            )
             changing.create(tx, "resource.linked", link)
 
 
@@ -111,4 +117,5 @@ def _store_sources(arrival: Arrival) -> None:
                 observation_ids=[arrival.new_id(each, field, Observation) for each in read.observation_ids],
                 outdated=outdated[read.id],
             )
-            changing.create(tx, "source.imported", record, visibility="user-detail")
+            origin = [Edge(binding.id, YIELDED, record.id)]
+            changing.create(tx, "source.imported", record, link=origin, visibility="user-detail")

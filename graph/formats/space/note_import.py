@@ -11,8 +11,9 @@ from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.formats.space.arrival import Arrival
 from claimgraph.graph.formats.space.document import NoteEntry
 from claimgraph.graph.managed import changing
+from claimgraph.graph.spaces.custody import Custody
 from claimgraph.graph.spaces.knowledge import versions
-from claimgraph.graph.spaces.knowledge.files import LARGEST_NOTE, SUFFIXES, NoteFiles
+from claimgraph.graph.spaces.knowledge.files import LARGEST_NOTE, SUFFIXES
 from claimgraph.graph.spaces.knowledge.records import PROPOSES, FileVersion, KnowledgeItem, Revision
 from claimgraph.graph.spaces.knowledge.versions import Reading
 from claimgraph.graph.store.protocol import Edge
@@ -21,12 +22,12 @@ from claimgraph.graph.store.records import Record
 
 def read_notes(errand: Errand, entries: Sequence[NoteEntry]) -> dict[str, Reading]:
     """A later revision writes to a note's path, so it must be one that indexing could have given."""
-    files, readings = NoteFiles(errand), {}
+    custody, readings = Custody(errand), {}
     for n, entry in enumerate(entries):
         field, path = f"document.knowledge[{n}]", posixpath.normpath(entry.path)
         with suppress(Invalid):  # Outside the roots, it is refused whenever it is used.
             # The guard on a trusted note's file goes by path, so a file must not get a second spelling.
-            path = files.name(path)
+            path = custody.name(path)
         hidden = not path.startswith("/") and any(part.startswith(".") for part in path.split("/"))
         if hidden or not path.lower().endswith(SUFFIXES):
             raise Invalid.field(f"{field}.path", "must be that of a Markdown file that is not hidden")
@@ -47,7 +48,7 @@ def note_from(
     item = draft.but(id=arrival.ids[entry.id], **kept | fields)
     text = {"subject_id": item.subject_id, "item_id": item.id, "text": reading.text, "sha256": reading.sha256}
     if entry.status in ("proposed", "rejected"):
-        revision = changing.drafted(tx, Revision, place, status=entry.status, **text)
+        revision = changing.drafted(tx, Revision, place, status=entry.status, ceiling=item.ceiling, **text)
         return item, [revision], [*changing.containing(revision), Edge(revision.id, PROPOSES, item.id)]
     observation_id = arrival.new_id(entry.observation_id or "", f"{path}.observation_id", Observation)
     made = {"id": FileVersion.new_id(), "actor_id": tx.actor_id, "path": item.path, "created_at": tx.now}

@@ -1,13 +1,13 @@
 """Storing a document's sessions, with their messages and summaries."""
 
-from claimgraph.graph.access.levels import narrowest
+from claimgraph.graph.access.levels import lower, narrowest
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import SUPERSEDES, YIELDED
 from claimgraph.graph.formats.space.arrival import Arrival
 from claimgraph.graph.formats.space.document import MessageEntry, SessionEntry
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
-from claimgraph.graph.spaces.messages import OUTSIDE_THE_GRAPH
+from claimgraph.graph.spaces.messages import OUTSIDE_THE_GRAPH, attaching
 from claimgraph.graph.spaces.records import Attachment, Message, Session, SessionSummary
 from claimgraph.graph.spaces.sessions import holder_of, inheritance
 from claimgraph.graph.store.protocol import Edge
@@ -16,7 +16,9 @@ Transcripts = dict[tuple[str, int], str]
 """The id of each message, by its session and position."""
 
 
-def store_sessions(arrival: Arrival) -> None:
+def store_sessions(arrival: Arrival) -> list[Edge]:
+    """Gives the edges from attachments, which must wait until those are stored."""
+    attached: list[Edge] = []
     stored: dict[str | None, Session] = {}
     transcripts: Transcripts = {}
     for n, entry in enumerate(arrival.document.sessions):
@@ -31,6 +33,7 @@ def store_sessions(arrival: Arrival) -> None:
                 position=position,
                 attachments=_attachments(arrival, each),
                 created_at=each.created_at,
+                ceiling=lower(each.ceiling, arrival.caller.key.max_trust),
             )
             for position, each in enumerate(entry.messages, entry.inherited + 1)
         ]
@@ -39,7 +42,12 @@ def store_sessions(arrival: Arrival) -> None:
         session = stored[entry.id] = session.but(summary_id=summaries[-1].id if summaries else None)
         records = [session, *messages, *summaries]
         edges += [edge for record in records for edge in changing.containing(record)]
+        edges += [Edge(session.id, YIELDED, each.id) for each in messages]
+        forks = [transcripts[each.session_id, each.through] for each in session.inherits[-1:]]
+        edges += [Edge(each, YIELDED, session.id) for each in (session.parent_id, *forks) if each]
+        attached += [edge for each in messages for edge in attaching(each)]
         arrival.tx.emit("session.imported", session, {"status": session.status}, add=records, link=edges)
+    return attached
 
 
 def _session(arrival: Arrival, entry: SessionEntry, parent: Session | None, path: str) -> Session:
@@ -58,6 +66,7 @@ def _session(arrival: Arrival, entry: SessionEntry, parent: Session | None, path
         inherits=inheritance(parent, entry.inherited) if parent else [],
         message_count=entry.inherited + len(entry.messages),
         created_at=entry.created_at,
+        ceiling=arrival.caller.key.max_trust,
         # Two sessions must never write to one context window.
         backend_handles=[],
     )

@@ -1,5 +1,6 @@
 """The notes on disk. Every path is checked against the operator's roots each time that it is used."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.errors import Conflict, Invalid
 
 LARGEST_NOTE = 1_000_000
+LONGEST_NAME = 255
 MOST_ENTRIES = 100_000
 SUFFIXES = (".md", ".markdown")
 
@@ -44,11 +46,6 @@ class NoteFiles:
 
     def real(self, path: str, field_name: str = "path") -> Path:
         return self._outside.path(self._org_id, path, field_name)
-
-    def name(self, path: str, field_name: str = "path") -> str:
-        """One spelling for each place: from the first root if it is under that, and otherwise whole."""
-        real, first = self.real(path, field_name), self.real(".")
-        return (real.relative_to(first) if real.is_relative_to(first) else real).as_posix()
 
     def scan(self, folder: str) -> Scan:
         """The notes under a folder, apart from hidden ones."""
@@ -92,6 +89,18 @@ class NoteFiles:
             pass
         return True
 
+    def require_creatable(self, path: str) -> None:
+        try:
+            self.real(path).lstat()
+        except NotADirectoryError:
+            raise Invalid.field("path", "leads through a file, as if that were a folder") from None
+        except OSError as error:
+            if error.errno == errno.ENAMETOOLONG or any(
+                len(os.fsencode(part)) > LONGEST_NAME for part in Path(path).parts
+            ):
+                problem = f"is too long: a file's or folder's name has at most {LONGEST_NAME} bytes"
+                raise Invalid.field("path", problem) from None
+
     def read(self, path: str) -> str | None:
         """Its exact text, with any byte order mark and carriage returns. None if there is no such file."""
         try:
@@ -119,6 +128,7 @@ class NoteFiles:
 
     def replace(self, path: str, text: str, base_sha256: str | None) -> None:
         """Put the text in place at one stroke, but only over the text that it was written against."""
+        self.require_creatable(path)
         real = self.real(path)
         draft = real.with_name(f".{token_hex(8)}.tmp")
         try:

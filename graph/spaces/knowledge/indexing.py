@@ -1,6 +1,7 @@
 """Bringing the index in line with a folder of notes. This never writes to the folder."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -9,13 +10,15 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
-from claimgraph.graph.access.levels import Trust, outranks
+from claimgraph.graph.access.levels import Trust, lower, outranks
+from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.evidence import curated, endings
 from claimgraph.graph.evidence.observations import require_assertable
 from claimgraph.graph.inputs import Identifier, Prose
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import InSpace, Place, place_in
+from claimgraph.graph.spaces.custody import Custody, Taker
 from claimgraph.graph.spaces.knowledge import versions
 from claimgraph.graph.spaces.knowledge.files import NoteFiles, Problem, Unreadable, digest
 from claimgraph.graph.spaces.knowledge.records import EpistemicType, KnowledgeItem
@@ -58,9 +61,11 @@ class Finding(NamedTuple):
 
 def index(errand: Errand, asked: Indexing) -> Indexed:
     known = errand.read(_known, asked)
-    files = NoteFiles(errand)
-    folder = files.name(asked.folder, "folder")
+    files, custody, taker = NoteFiles(errand), Custody(errand), errand.read(_taker, asked)
+    folder = custody.name(asked.folder, "folder")
+    errand.read(custody.require_takeable, folder, taker)
     scan = files.scan(folder)
+    custody.enter(folder, taker)
     report = Indexed(folder, scan.complete, problems=scan.problems)
     findings: list[Finding] = []
 
@@ -74,10 +79,15 @@ def index(errand: Errand, asked: Indexing) -> Indexed:
     for path in scan.paths:
         item = known.get(path)
         try:
+            with suppress(Invalid):  # Reading says so, if it leaves the roots.
+                custody.enter(path, taker)
             if (text := files.read(path)) is None:
                 raise Unreadable("It is a broken link, or went away while the folder was being read.")
         except Unreadable as why:
             report.problems.append(Problem(path, str(why)))
+            continue
+        except Forbidden as refusal:
+            report.problems.append(Problem(path, refusal.message))
             continue
         if item and item.stage == "active" and item.sha256 == digest(text):
             report.unchanged += 1
@@ -107,6 +117,13 @@ def _known(graph: Reader, caller: Caller, asked: Indexing) -> dict[str, Knowledg
     if asked.trust:
         require_assertable(caller, asked.trust, "trust")
     return notes_at(graph, caller, place_in(graph, caller, asked))
+
+
+def _taker(graph: Reader, caller: Caller, asked: Indexing) -> Taker:
+    trust = asked.trust or lower("asserted", caller.key.max_trust)
+    return Taker(
+        caller.principal_id, place_in(graph, caller, asked), asked.subject_id or asked.space_id, trust
+    )
 
 
 def _is_followed(item: KnowledgeItem) -> bool:

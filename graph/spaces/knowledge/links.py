@@ -9,8 +9,8 @@ from claimgraph.graph.access.paging import Page, slice_of
 from claimgraph.graph.evidence.records import COMPUTED
 from claimgraph.graph.managed.reading import Listing
 from claimgraph.graph.spaces.knowledge.files import SUFFIXES
+from claimgraph.graph.spaces.knowledge.markdown import folded
 from claimgraph.graph.spaces.knowledge.records import KnowledgeItem, Link
-from claimgraph.graph.spaces.querying import folded
 from claimgraph.graph.store.reader import Reader
 
 

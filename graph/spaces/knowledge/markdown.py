@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from unicodedata import normalize
 
 from claimgraph.graph.managed.records import Sensitivity
 from claimgraph.graph.spaces.knowledge.records import EpistemicType, Link
-from claimgraph.graph.spaces.querying import folded
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -76,6 +76,10 @@ def read_note(path: str, text: str) -> Note:
 def wording(text: str) -> str:
     """What is the same however an editor saved it."""
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip()
+
+
+def folded(text: str) -> str:
+    return normalize("NFKC", text.casefold())
 
 
 def tag_name(written: str) -> str:

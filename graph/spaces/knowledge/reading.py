@@ -7,6 +7,7 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.paging import Page, slice_of
+from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.evidence.records import LIVE
 from claimgraph.graph.inputs import Identifier, Prose, Query
@@ -38,13 +39,13 @@ class Tag:
     count: int
 
 
-def query(graph: Reader, caller: Caller, asked: KnowledgeQuery) -> Listing[KnowledgeItem]:
+def query(graph: Reader, caller: Caller, index: SearchIndex, asked: KnowledgeQuery) -> Listing[KnowledgeItem]:
     wanted = tag_name(asked.tag or "") + "/"
 
     def tagged(item: KnowledgeItem) -> bool:
         return any(f"{tag}/".startswith(wanted) for tag in item.tags)
 
-    return matching(graph, caller, KnowledgeItem, asked, tagged if asked.tag else None)
+    return matching(graph, caller, index, KnowledgeItem, asked, tagged if asked.tag else None)
 
 
 def tags(graph: Reader, caller: Caller, asked: TagQuery) -> Listing[Tag]:

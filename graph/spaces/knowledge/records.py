@@ -8,7 +8,7 @@ from claimgraph.graph.access.records import Owned
 from claimgraph.graph.evidence.curated import Curated
 from claimgraph.graph.inputs import Structured
 from claimgraph.graph.lifecycle import Lifecycle
-from claimgraph.graph.managed.records import Managed
+from claimgraph.graph.managed.records import Authored
 
 PROPOSES = "PROPOSES"
 
@@ -82,7 +82,7 @@ class FileVersion(Owned):
         return self.path
 
 
-class Revision(Managed):
+class Revision(Authored):
     """A whole new text for a note. The file is not touched until it is accepted."""
 
     prefix = "rev"

@@ -10,6 +10,7 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.access.levels import Trust, outranks
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid, OutOfReach
 from claimgraph.graph.evidence import curated, endings
+from claimgraph.graph.evidence.consolidation import default_ceiling
 from claimgraph.graph.evidence.observations import require_assertable
 from claimgraph.graph.inputs import ExpectedVersion, Identifier, Input, Prose, text
 from claimgraph.graph.ledger.transaction import Transaction
@@ -18,6 +19,7 @@ from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import InSpace, Place, open_space, place_in
 from claimgraph.graph.managed.reading import ListQuery
+from claimgraph.graph.spaces.custody import Custody, Taker
 from claimgraph.graph.spaces.knowledge import versions
 from claimgraph.graph.spaces.knowledge.files import LARGEST_NOTE, SUFFIXES, NoteFiles
 from claimgraph.graph.spaces.knowledge.indexing import notes_at
@@ -57,13 +59,15 @@ class RevisionQuery(ListQuery):
 
 
 def propose_note(errand: Errand, new: NewNote) -> Revision:
-    errand.read(place_in, new)
-    files = NoteFiles(errand)
-    path = files.name(new.path)
+    taker = Taker(errand.caller.principal_id, errand.read(place_in, new), new.subject_id or new.space_id)
+    files, custody = NoteFiles(errand), Custody(errand)
+    path = custody.name(new.path)
     if not path.lower().endswith(SUFFIXES):
         raise Invalid.field("path", f"must end in {' or '.join(SUFFIXES)}")
     if not path.startswith("/") and any(part.startswith(".") for part in PurePosixPath(path).parts):
         raise Invalid.field("path", "must not be hidden, since hidden files are not indexed")
+    errand.read(custody.require_takeable, path, taker)
+    files.require_creatable(path)
     return errand.finish(_note_proposed, new, _sound(path, new.text), files.exists(path))
 
 
@@ -79,8 +83,11 @@ def accept(errand: Errand, revision_id: str, act: Acceptance) -> Revision:
     except Conflict:
         # It may be a retry, whose stored reply only the last step can give.
         return errand.finish(_accepted, revision_id, act, None)
-    reading = Reading.of(item.path, revision.text)
-    NoteFiles(errand).replace(item.path, revision.text, revision.base_sha256)
+    reading, custody = Reading.of(item.path, revision.text), Custody(errand)
+    name = custody.name(item.path)
+    errand.read(custody.require_writable, name, item, revision.ceiling)
+    custody.enter(name, Taker.of(item))
+    NoteFiles(errand).replace(name, revision.text, revision.base_sha256)
     return errand.finish(_accepted, revision_id, act, reading)
 
 
@@ -139,6 +146,7 @@ def _note_proposed(tx: Transaction, caller: Caller, new: NewNote, reading: Readi
         "personal_observation" if caller.key.principal_kind == "human" else "agent_inference"
     )
     item = versions.drafted(tx, place, new.subject_id or new.space_id, reading, new.epistemic_type or usual)
+    item = item.but(ceiling=default_ceiling(caller))
     changing.create(tx, "knowledge.proposed", item, curated.facts(item))
     return _store(tx, caller, item, new, reading)
 
@@ -166,6 +174,7 @@ def _store(tx: Transaction, caller: Caller, item: KnowledgeItem, new: Proposal, 
         item_id=item.id,
         sha256=reading.sha256,
         base_sha256=item.sha256,
+        ceiling=caller.key.max_trust,
     )
     link = [Edge(revision.id, PROPOSES, item.id)]
     if new.session_id:
@@ -185,12 +194,8 @@ def _acceptable(
     item = _writable_note(graph, caller, revision.item_id)
     if act.trust:
         require_assertable(caller, act.trust, "trust")
-    # Otherwise a key could rewrite a trusted note by indexing its file into a Space of its own.
-    for keeper in graph.find(KnowledgeItem, "path", [item.path]):
-        if keeper.live and outranks(keeper.trust, caller.key.max_trust):
-            raise Forbidden(
-                f"This file's note is trusted above this key's ceiling of \"{caller.key.max_trust}\"."
-            )
+        if outranks(act.trust, revision.ceiling):
+            raise Forbidden(f'The revision was proposed by a key whose ceiling is "{revision.ceiling}".')
     open_space(graph, caller, str(item.project_id))
     if act.expected_version is not None:
         require_version("revision", revision.version, act.expected_version)
@@ -215,5 +220,6 @@ def _accepted(
         status="accepted",
     )
     if item.sha256 != written.sha256:
-        versions.take_next(tx, caller, item, written, act.trust, act.reason or revision.reason)
+        trust = revision.ceiling if outranks("asserted", revision.ceiling) else act.trust
+        versions.take_next(tx, caller, item, written, trust, act.reason or revision.reason)
     return accepted

@@ -173,6 +173,7 @@ def _supported(
             content=cut(reading.text if reading.text.strip() else reading.note.title, LONGEST_CONTENT),
             source_type="note",
             source_ref=source_ref(item.path),
+            metadata=curated.LABELS.get(reading.note.sensitivity),
             ingested_at=tx.now,
             **beside,
         )

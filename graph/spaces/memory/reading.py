@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from claimgraph.graph.access.caller import Caller, View
+from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.records import Manifest
 from claimgraph.graph.errors import OutOfReach
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO
@@ -30,8 +31,8 @@ class Retrievals:
     view: View
 
 
-def query(graph: Reader, caller: Caller, asked: MemoryQuery) -> Listing[Memory]:
-    return matching(graph, caller, Memory, asked)
+def query(graph: Reader, caller: Caller, index: SearchIndex, asked: MemoryQuery) -> Listing[Memory]:
+    return matching(graph, caller, index, Memory, asked)
 
 
 def retrievals(graph: Reader, caller: Caller, memory_id: str) -> Retrievals:

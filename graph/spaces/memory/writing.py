@@ -114,7 +114,11 @@ def edit(tx: Transaction, caller: Caller, memory_id: str, asked: MemoryEdit) -> 
         caller.require_trust(memory.trust)
     fields = _edited_fields(memory, asked)
     # New words must not ride on the authority of whoever wrote the old ones.
-    edited = memory.but(**fields, ceiling=lower(memory.ceiling, caller.key.max_trust))
+    edited = memory.but(
+        **fields, ceiling=lower(memory.ceiling, caller.key.max_trust), version=memory.version + 1
+    )
+    if memory.stated_in and edited.sensitivity != memory.sensitivity:
+        _relabel(tx, memory.stated_in, edited.sensitivity)
 
     before = after = citations_in(with_sources(tx, [memory.id]))[memory.id]
     if asked.sources or (memory.stated_in and edited.statement != memory.statement):
@@ -123,13 +127,19 @@ def edit(tx: Transaction, caller: Caller, memory_id: str, asked: MemoryEdit) -> 
         edited = edited.but(stated_in=None if asked.sources else given[0].source.id)
     earned = standing(edited.ceiling, after)
     moved = earned._asdict() if memory.stage == "active" else {"trust": earned.trust}
-    edited = endings.acted_on(tx, edited, asked.reason, version=memory.version + 1, **moved)
+    edited = endings.acted_on(tx, edited, asked.reason, **moved)
     old, new = ({citation.edge for citation in each} for each in (before, after))
     payload = curated.facts(edited) | {"fields": sorted(fields)}
     tx.emit(
         "memory.updated", edited, payload, change=[edited], link=sorted(new - old), unlink=sorted(old - new)
     )
     return edited
+
+
+def _relabel(tx: Transaction, observation_id: str, sensitivity: Sensitivity) -> None:
+    if (said := tx.get(Observation, observation_id)) and not said.purged:
+        labelled = said.but(metadata=curated.LABELS.get(sensitivity))
+        tx.change("observation.relabelled", labelled, visibility="internal")
 
 
 def _edited_fields(memory: Memory, asked: MemoryEdit) -> dict[str, object]:
@@ -236,7 +246,9 @@ def _grounds(
         kind="user_statement",
         content=memory.statement,
         source_type="person",
-        source_ref=caller.principal_id,
+        # Search takes the observations of one source as context for each other, which these are not.
+        source_ref=f"{memory.id}.v{memory.version}",
+        metadata=curated.LABELS.get(memory.sensitivity),
         occurred_at=memory.occurred_at,
         ingested_at=tx.now,
     )

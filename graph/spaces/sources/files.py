@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
-from claimgraph.graph.errors import Invalid
+from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.spaces.sources.items import Visit
 
 # A pipe must not hold the sync up, and a link that appears after the check must not be followed.
@@ -22,9 +22,14 @@ class Unreadable(Invalid):
 
 def real_path(visit: Visit, path: Path) -> Path:
     try:
-        return visit.outside.path(visit.org_id, path)
+        real = visit.outside.path(visit.org_id, path)
+        if visit.enter:
+            visit.enter(real)
+    except Forbidden:
+        raise Unreadable(path, "leads to files that were taken in earlier, for other readers") from None
     except Invalid as refused:
         raise Unreadable(path, refused.message.removeprefix('Field "path" ').rstrip(".")) from None
+    return real
 
 
 def entries(visit: Visit, folder: Path) -> list[os.DirEntry[str]]:

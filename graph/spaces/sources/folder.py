@@ -1,6 +1,7 @@
 """A folder of text files. A file's native id is its path inside the folder."""
 
 import os
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def read(visit: Visit, settings: FolderSettings) -> Findings:
                     waiting.append(inside)
                 elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112
                     # Following it could go round in a circle. One that leads out is still reported.
-                    real_path(visit, top / inside)
+                    real_path(replace(visit, enter=None), top / inside)
                 elif _matches(inside, settings.include):
                     yield _file(visit, settings, inside)
             except Unreadable as unreadable:

@@ -1,9 +1,10 @@
 """What passes between a connector and a sync."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from claimgraph.graph.outside.permissions import Outside
@@ -54,6 +55,8 @@ class Visit:
     """The native ids of those that are not gone."""
     pages: dict[str, CachedPage] = field(default_factory=dict)
     """The connector keeps this true: it lists a page only once all of the page's items were given."""
+    enter: Callable[[Path], None] | None = None
+    """Told of each real path before a sync reads it. It refuses one that is not the binding's to read."""
 
 
 def item(

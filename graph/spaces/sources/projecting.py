@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.access.levels import lower
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.citations import YIELDED
-from claimgraph.graph.evidence.propagation import propagate
 from claimgraph.graph.evidence.records import Observation, fingerprint
+from claimgraph.graph.evidence.staleness import flag, spread
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
@@ -18,13 +16,11 @@ from claimgraph.graph.store.protocol import Edge, Event
 LONGEST_REF = 200
 
 
-def project(
-    tx: Transaction, caller: Caller, binding: SourceBinding, changes: Sequence[tuple[str, Item | None]]
-) -> None:
+def project(tx: Transaction, binding: SourceBinding, changes: Sequence[tuple[str, Item | None]]) -> None:
     """Each change is a record's id, which may be new, and its item, or None if that is gone."""
     before = tx.get_many(SourceRecord, [record_id for record_id, _ in changes])
     held = tx.get_many(Observation, {each for record in before.values() for each in _held_by(record)})
-    drafts = [_drafts(tx, caller, binding, record_id, item) for record_id, item in changes]
+    drafts = [_drafts(tx, binding, record_id, item) for record_id, item in changes]
     new_ids = {draft.id for each in drafts for draft in each}
     stored = iter(observations.append(tx, [draft for each in drafts for draft in each]))
 
@@ -37,6 +33,7 @@ def project(
         if old is None:
             owner = {"binding_id": binding.id, "subject_id": binding.subject_id, "actor_id": binding.actor_id}
             record = changing.drafted(tx, SourceRecord, Place.of(binding), id=record_id, **owner | fields)
+            links.append(Edge(binding.id, YIELDED, record_id))
             changing.create(tx, "source.refreshed", record, link=links, visibility="user-detail")
             continue
 
@@ -57,12 +54,9 @@ def project(
         )
         if outdated:
             cause = tx.emit("source.stale", record, {"status": status, "observations": len(outdated)})
-            for each in outdated:
-                causes[each.id] = tx.change("observation.stale", each.but(stale=True), cause=cause)
-        for each in revived:
-            causes[each.id] = tx.change("observation.fresh", each.but(stale=None), {"cause_id": record_id})
-    if causes:
-        propagate(tx, causes.keys(), next(iter(causes.values())), causes)
+            causes |= flag(tx, outdated, record_id, cause, stale=True)
+        causes |= flag(tx, revived, record_id, stale=False)
+    spread(tx, causes)
 
 
 def _held_by(record: SourceRecord) -> set[str]:
@@ -76,9 +70,7 @@ def _read_from(tx: Transaction, item: Item) -> dict[str, object]:
     return {**named, "source_version": item.version, "retrieved_at": tx.now}
 
 
-def _drafts(
-    tx: Transaction, caller: Caller, binding: SourceBinding, record_id: str, item: Item | None
-) -> list[Observation]:
+def _drafts(tx: Transaction, binding: SourceBinding, record_id: str, item: Item | None) -> list[Observation]:
     """By its fingerprint, text that the record has ever held finds the observation that it had then."""
     if item is None:
         return []
@@ -89,7 +81,7 @@ def _drafts(
             actor_id=binding.actor_id,
             **Place.of(binding)._asdict(),
             subject_id=binding.subject_id,
-            trust=lower(binding.trust, caller.key.max_trust),
+            trust=binding.trust,
             kind="imported_source",
             content=passage,
             source_type=binding.type,

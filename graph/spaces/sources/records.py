@@ -86,6 +86,10 @@ class SourceBinding(Managed, BindingFields):
     direction: Literal["read_only"] = "read_only"
     last_sync: SyncHealth | None = None
 
+    @property
+    def rank(self) -> Trust:
+        return self.trust
+
 
 class Confirmation(BaseModel, frozen=True, defer_build=True):
     """Someone's word that old text still holds. It lasts until the source changes again."""

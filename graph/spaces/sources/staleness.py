@@ -15,13 +15,13 @@ from claimgraph.graph.evidence.changes import StandingChange
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPORTS, YIELDED
 from claimgraph.graph.evidence.lineage import WalkBound
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.propagation import propagate
 from claimgraph.graph.evidence.records import Belief, Observation
+from claimgraph.graph.evidence.staleness import flag, spread
 from claimgraph.graph.inputs import DryRun, Identifier, Input, Prose, Query
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.spaces.sources.records import Confirmation, SourceBinding, SourceRecord
-from claimgraph.graph.store.protocol import Walk
+from claimgraph.graph.store.protocol import Event, Walk
 from claimgraph.graph.store.reader import Reader
 
 MOST_RECONCILED = 10_000
@@ -206,14 +206,12 @@ def _confirm(tx: Transaction, caller: Caller, chosen: Awaiting, reason: str) -> 
         # To confirm is to vouch for the text in the source's place.
         caller.require_trust(observation.trust)
         by_record[record.id].append(observation.id)
-    causes = {}
+    causes: dict[str, Event] = {}
     for ids in by_record.values():
         record = chosen[ids[0]][1]
         word = Confirmation(observation_ids=ids, actor_id=tx.actor_id, reason=reason, confirmed_at=tx.now)
         fields = {"confirmations": [*record.confirmations, word], "outdated": record.outdated - len(ids)}
         changing.revise(tx, "source.confirmed", record, reason, event_class="user-detail", **fields)  # type: ignore[arg-type]
-        for each in ids:
-            fresh = chosen[each][0].but(stale=None)
-            causes[each] = tx.change("observation.fresh", fresh, {"cause_id": record.id})
-    changes = propagate(tx, causes.keys(), next(iter(causes.values())), causes)
+        causes |= flag(tx, [chosen[each][0] for each in ids], record.id, stale=False)
+    changes = spread(tx, causes)
     return [after.id for _, after in changes if not after.stale and caller.sees(after)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, cast
 
 from claimgraph.graph.access.caller import Caller
@@ -11,6 +12,7 @@ from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import open_space
 from claimgraph.graph.managed.records import Space
+from claimgraph.graph.spaces.custody import Custody, Taker
 from claimgraph.graph.spaces.sources import staleness
 from claimgraph.graph.spaces.sources.connectors import connector
 from claimgraph.graph.spaces.sources.items import Findings, Item, Problem, Unchanged, Visit, shortened
@@ -76,6 +78,7 @@ def sync(errand: Errand, binding_id: str) -> SyncResult:
         {native_id: known.version for native_id, known in run.known.items()},
         frozenset(native_id for native_id, known in run.known.items() if known.present),
         dict(pages),
+        partial(Custody(errand).enter, taker=Taker.of(binding)),
     )
     try:
         if not (health and health.retry_at and health.retry_at > now):
@@ -182,6 +185,8 @@ def _known(graph: Reader, caller: Caller, binding_id: str) -> dict[str, _Known]:
 
 def _open_binding(tx: Transaction, caller: Caller, binding_id: str) -> SourceBinding:
     binding = changing.to_act_on(tx, caller, SourceBinding, binding_id)
+    # Text is read once, so a weaker key would leave it less trusted for good.
+    caller.require_trust(binding.trust)
     if binding.status == "archived":
         raise Conflict("The source binding is archived. Restore it before syncing it.")
     open_space(tx, caller, str(binding.project_id))
@@ -211,7 +216,7 @@ def _store(
     tx: Transaction, caller: Caller, binding_id: str, turn: str, chunk: list[tuple[str, Item | None]]
 ) -> None:
     binding, _ = _in_turn(tx, caller, binding_id, turn)
-    project(tx, caller, binding, chunk)
+    project(tx, binding, chunk)
 
 
 def _conclude(
