@@ -19,4 +19,4 @@ def test_why_takes_words_in_place_of_an_id(cli, owner):
     owner.claim(owner.observe(), statement="The shelves have warped.")
     claim = owner.claim(owner.observe())
     assert cli.json("why", "reaching", "cones")["claim"]["claim_id"] == claim
-    assert "No claim matches" in cli.refusal("why", "porcelain")
+    assert "No claim, memory or note matches" in cli.refusal("why", "porcelain")

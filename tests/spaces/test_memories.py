@@ -236,3 +236,10 @@ def test_a_retry_gives_the_first_answer_and_events_hold_no_text(owner, space):
     assert kinds == ["memory.proposed", "memory.accepted", "memory.superseded", "memory.deleted"]
     assert "Candle" not in events.text
     assert "drying" not in events.text
+
+
+def test_a_list_of_memories_is_searched_by_any_form_of_a_word(owner, space):
+    sticking = remembered(owner, space, statement="The door sticks.")
+    remembered(owner, space)
+    data(propose(owner, space, statement="The damper sticks."))
+    assert listed(owner, q="sticking") == [sticking]

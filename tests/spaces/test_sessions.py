@@ -100,7 +100,7 @@ def test_a_summary_comes_of_every_message_that_it_covers_and_replaces_the_last(o
     assert reached(owner, first, "lineage") == {session["id"], a, b}
     refusal(owner.post(path, text="Only a.", through_message_id=a), 400)
     second = data(owner.post(path, text="All three."))["id"]
-    assert reached(owner, second, "lineage") == {a, b, c, first}
+    assert reached(owner, second, "lineage") == {session["id"], a, b, c, first}
     assert [each["status"] for each in data(owner.get(path))["items"]] == ["superseded", "active"]
 
 
