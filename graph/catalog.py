@@ -19,6 +19,7 @@ _MODULES = (
     "work.approvals.records",
     "work.artifacts.records",
     "work.routing.records",
+    "erasure.records",
 )
 
 

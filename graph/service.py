@@ -151,6 +151,9 @@ class Steps:
     def write(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
         return self._graph.write(self.caller, action, *args, **options)
 
+    def scrub(self) -> None:
+        self._graph.store.scrub()
+
     def finish(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
         command = self._graph.command(self.caller, action, args, options, self._idempotency)
         self._graph.ledger.commit(self.caller.org_id, [command])

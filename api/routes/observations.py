@@ -3,6 +3,8 @@ from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.graph.context import finding
 from claimgraph.graph.context.finding import ObservationSearch
+from claimgraph.graph.erasure import purging
+from claimgraph.graph.erasure.purging import Purge, PurgeOptions
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.observations import (
     NewObservation,
@@ -38,3 +40,9 @@ async def list_(query: ObservationSearch, call: Call) -> Envelope[ObservationLis
 async def get(observation_id: str, call: Call) -> Envelope[ObservationView]:
     """One observation, with its content and source."""
     return await call.read(observations.get_observation, observation_id)
+
+
+@router.delete("/observations/{observation_id}", "observations:purge", lenient=True)
+async def purge(observation_id: str, query: PurgeOptions, call: Call) -> Envelope[Purge]:
+    """Erase an observation's text for good, with that of the beliefs that it directly supports."""
+    return await call.perform(purging.purge, observation_id, query)

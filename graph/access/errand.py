@@ -25,5 +25,8 @@ class Errand(Protocol):
 
     def write(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T: ...
 
+    def scrub(self) -> None:
+        """Clear what has been erased from the store's files."""
+
     def finish(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
         """The one write whose result is the answer. It carries the request's idempotency key."""

@@ -1,6 +1,8 @@
 """The records that say who is who."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.store.records import Record
@@ -9,15 +11,23 @@ PrincipalKind = Literal["human", "agent", "service"]
 Role = Literal["owner", "admin", "member", "reader"]
 TargetType = Literal["organization", "project", "subject"]
 KeyStatus = Literal["pending", "active", "expired", "revoked"]
+IfSet = Annotated[str | None, Field(exclude_if=lambda value: value is None)]
 
 
 class Owned(Record):
-    """A record with an author and an audience. These fields never change."""
+    """A record with an author and an audience. Those never change."""
 
     actor_id: str
     visibility: Visibility
     workspace_id: str | None = None
     project_id: str | None = None
+    trashed_at: IfSet = None
+    erased_at: IfSet = None
+    """Only what `erasure/survivors.py` lists is left of this version."""
+
+    @property
+    def in_trash(self) -> bool:
+        return self.trashed_at is not None
 
 
 class Organization(Record):

@@ -113,6 +113,11 @@ class Observation(Evidence):
         return not (self.retractions or self.purged)
 
     @property
+    def in_trash(self) -> bool:
+        """For as long as the retraction that put it there stands."""
+        return any(mark.retracted_at == self.trashed_at for mark in self.retractions or ())
+
+    @property
     def status(self) -> Literal["live", "retracted", "purged"]:
         return "purged" if self.purged else "retracted" if self.retractions else "live"
 
@@ -123,7 +128,7 @@ class Observation(Evidence):
     @property
     def content_hash(self) -> str | None:
         """Never stored: an unsalted digest would outlive a purge."""
-        return None if self.purged else sha256(self.content.encode()).hexdigest()
+        return None if self.purged or self.erased_at else sha256(self.content.encode()).hexdigest()
 
 
 class Retraction(Owned):

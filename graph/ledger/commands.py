@@ -117,6 +117,11 @@ def _settle(tx: Transaction, command: Command[T]) -> Outcome[T] | Exception:
 def _replay(
     command: Command[T], idempotency: Idempotency, stored: Reply, rerun: Outcome[T] | Exception
 ) -> Outcome[T] | Refusal:
+    if stored.erased:
+        return Conflict(
+            "A request with this Idempotency-Key was already carried out. Its answer has since been erased.",
+            erased=True,
+        )
     if stored.request != idempotency.request:
         if isinstance(rerun, Invalid):
             return rerun

@@ -1,6 +1,7 @@
 """Idempotency: the reply to a command commits with it, and answers its retries for a day."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Set
 from datetime import timedelta
 from functools import cache
 from hashlib import sha256
@@ -17,6 +18,8 @@ from claimgraph.graph.store.records import Record, decode, encode
 
 LIFETIME = timedelta(hours=24)
 SWEEP_SIZE = 2000
+
+_ANY_ID = re.compile(r'"(?!org_)[a-z]+_[0-9a-f]{32}"')
 
 
 class Idempotency(NamedTuple):
@@ -43,6 +46,10 @@ class Reply(Record):
     """Set if the result is a record, since one action may serve several types."""
     notes: str
     expires_at: str
+
+    @property
+    def erased(self) -> bool:
+        return not self.request
 
 
 @cache
@@ -72,6 +79,22 @@ def stored_result(reply: Reply, action: Callable[..., Any]) -> Any:
     return (
         decode(reply.label, reply.result) if reply.label else result_shape(action).validate_json(reply.result)
     )
+
+
+def blank(tx: Transaction, record_ids: Set[str]) -> None:
+    """Empty the replies that may hold these records' text or a digest of it. Each still stops its retries.
+
+    Those are the ones that name one of them, and the ones that name no record, such as an import's counts.
+    """
+    holding = [
+        reply
+        for reply in tx.scan(Reply)
+        if not reply.erased
+        and (not record_ids.isdisjoint(reply.result.split('"')) or not _ANY_ID.search(reply.result))
+    ]
+    tx.flush()
+    for reply in holding:
+        tx.keep(reply.but(request="", result="", label=None, notes=""), replacing=reply)
 
 
 def any_expired(graph: Reader, now: str) -> bool:

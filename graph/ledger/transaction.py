@@ -15,6 +15,8 @@ from claimgraph.graph.store.records import EVERY, Record, encode
 
 EventClass = Literal["user-summary", "user-detail", "operator", "sensitive-redacted", "internal"]
 Payload = Mapping[str, object]
+Redacted = tuple[Version, Record] | tuple[EdgeVersion, Edge]
+"""A stored version, and what is to be left of it."""
 
 
 class Transaction(Reader):
@@ -51,13 +53,15 @@ class Transaction(Reader):
         change: Sequence[Record] = (),
         link: Sequence[Edge] = (),
         unlink: Sequence[Edge] = (),
+        erase: Sequence[Redacted] = (),
         cause: Event | None = None,
         visibility: EventClass = "user-summary",
     ) -> Event:
         """Append an event about a record, and make its changes. The payload must hold no user's text."""
         if self.patience and self.patience.spent():
             raise Impatient
-        if (unlink and self._pending.linked) or (change and self._has_pending([r.id for r in change])):
+        relinking = unlink and (self._pending.linked or self._pending.rewritten_edges)
+        if relinking or (change and self._has_pending([r.id for r in change])):
             self.flush()
         head, pending = self.head, self._pending
         sequence, access_sequence = head.sequence + 1, head.access_sequence
@@ -77,6 +81,8 @@ class Transaction(Reader):
             linked = [EdgeVersion(edge, urandom(SALT_BYTES), sequence) for edge in link]
             pending.linked += linked
             digests += b"".join([chain.link_digest(version.salt, version.edge) for version in linked])
+        if erase:
+            digests += b"".join([self._rewrite(stored, left, sequence) for stored, left in erase])
         event = Event(
             sequence,
             self.now,
@@ -166,13 +172,30 @@ class Transaction(Reader):
     def _current(self, ids: Collection[str] | None = None, search: Search | None = None) -> Session:
         if ids is not None:
             needed = self._has_pending(ids)
-        elif search is not None and not (self._pending.changed or self._pending.deleted):
+        elif search is not None and not (
+            self._pending.changed or self._pending.rewritten or self._pending.deleted
+        ):
             needed = not self._pending_entries.isdisjoint([(search.by, value) for value in search.values])
         else:
             needed = True
         if needed:
             self.flush()
         return self._session
+
+    def _rewrite(self, stored: Version | EdgeVersion, left: Record | Edge, sequence: int) -> bytes:
+        """Put what is left of a version in its place, and give the digest of that."""
+        if isinstance(stored, Version) and isinstance(left, Record):
+            label, body = type(left).__name__, encode(left)
+            digest = chain.version_digest(stored.salt, label, stored.body)
+            salt = chain.erased_salt(stored.salt, digest, sequence)
+            self._pending.rewritten.append(stored._replace(record=left, body=body, salt=salt))
+            self._note_pending(left)
+            return chain.version_digest(salt, label, body)
+        if isinstance(stored, EdgeVersion) and isinstance(left, Edge):
+            salt = chain.erased_salt(stored.salt, chain.link_digest(stored.salt, stored.edge), sequence)
+            self._pending.rewritten_edges.append(stored._replace(edge=left, salt=salt))
+            return chain.link_digest(salt, left)
+        raise TypeError("A record takes the place of a record, and an edge that of an edge.")
 
     def _has_pending(self, ids: Collection[str]) -> bool:
         return not self._pending_ids.isdisjoint(ids)
@@ -185,7 +208,16 @@ class Transaction(Reader):
 
     def _lists(self) -> tuple[list[Any], ...]:
         held = self._pending
-        return held.added, held.changed, held.unlinked, held.linked, held.deleted, held.events
+        return (
+            held.added,
+            held.changed,
+            held.unlinked,
+            held.linked,
+            held.rewritten,
+            held.rewritten_edges,
+            held.deleted,
+            held.events,
+        )
 
     def _sizes(self) -> list[int]:
         return list(map(len, self._lists()))

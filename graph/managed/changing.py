@@ -81,6 +81,10 @@ def to_act_on(tx: Transaction, caller: Caller, model: type[M], record_id: str, a
     """Anyone who can see a record and write to its workspace may act on it."""
     record = caller.fetch(tx, model, record_id)
     caller.require_writable(record)
+    if record.erased_at:
+        raise Conflict(f"The {model.lifecycle.noun} has been erased, and can no longer be changed.")
+    if record.in_trash:
+        raise Conflict(f"The {model.lifecycle.noun} is in the trash. Restore it from there first.")
     if act and act.expected_version is not None:
         require_version(model.lifecycle.noun, record.version, act.expected_version)
     return record

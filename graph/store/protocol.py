@@ -96,6 +96,9 @@ class Changes:
     unlinked: list[tuple[Edge, int]] = field(default_factory=list)
     """Current edges, each with the sequence at which it ends."""
     linked: list[EdgeVersion] = field(default_factory=list)
+    rewritten: list[Version] = field(default_factory=list)
+    """Each takes the place of the version that began with it, of which nothing is kept. Only for erasure."""
+    rewritten_edges: list[EdgeVersion] = field(default_factory=list)
     deleted: list[Record] = field(default_factory=list)
     """Nodes to remove with their history and edges."""
     events: list[Event] = field(default_factory=list)
@@ -168,8 +171,11 @@ class Session(Protocol):
     def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
         """The current edges that lead on from these nodes, in no order, without reading any node."""
 
-    def versions(self, record_id: str) -> list[Version]:
-        """Every version of one node, oldest first."""
+    def versions(self, *ids: str) -> list[Version]:
+        """Every version of these nodes, oldest first."""
+
+    def edge_versions(self, ids: Collection[str]) -> list[EdgeVersion]:
+        """Every edge that has ever led to or from these nodes, once each, in no order."""
 
     def events(self, search: EventSearch) -> Sequence[tuple[Event, Record | None]]:
         """Each event with the record that it is about, as that stands at the head."""
@@ -209,5 +215,8 @@ class Store(Protocol):
 
     def clear(self, last: str) -> None:
         """Remove every organization. If that is cut short, the record `last` is still there."""
+
+    def scrub(self) -> None:
+        """Clear from the engine's files, as far as it allows, whatever has been rewritten or deleted."""
 
     def close(self) -> None: ...

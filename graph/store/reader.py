@@ -8,6 +8,7 @@ from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.protocol import (
     Direction,
     Edge,
+    EdgeVersion,
     Event,
     EventSearch,
     Head,
@@ -91,8 +92,11 @@ class Reader:
     def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
         return self._current().links(ids, types, direction) if ids else []
 
-    def versions(self, record_id: str) -> list[Version]:
-        return self._current().versions(record_id)
+    def versions(self, *ids: str) -> list[Version]:
+        return self._current().versions(*ids) if ids else []
+
+    def edge_versions(self, ids: Collection[str]) -> list[EdgeVersion]:
+        return self._current().edge_versions(ids) if ids else []
 
     def events(self, search: EventSearch) -> Sequence[tuple[Event, Record | None]]:
         return self._current().events(search)

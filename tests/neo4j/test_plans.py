@@ -27,6 +27,8 @@ def every_operation(org):
         a, b, gone = add_notes(tx, 3)
         tx.emit("note.linked", a, link=[Edge(a.id, "SUPPORTS", b.id), Edge(b.id, "SUPPORTS", a.id)])
         tx.discard([gone])
+        (version,), (link, _) = tx.versions(b.id), tx.edge_versions([b.id])
+        tx.emit("note.erased", b, erase=[(version, b), (link, link.edge)])
     with org.store.write(org.org_id) as session:
         session.write(Changes(past=[Version(a, f'{{"id":"{a.id}"}}', b"", 0, 0, 1)]), session.head)
         for index in {EVERY, *(index for model in RECORD_TYPES.values() for index in model.indexed)}:

@@ -56,6 +56,7 @@ class _Known(NamedTuple):
     locator: str
     present: bool
     passages: int
+    erased: bool
 
 
 class _Overtaken(Conflict):
@@ -141,7 +142,7 @@ class _Run:
                 self._compare(finding)
         if not problems:
             for native_id, known in self.known.items():
-                if known.present and native_id not in self.seen:
+                if known.present and not known.erased and native_id not in self.seen:
                     self._queue("gone", known.id, None, known.passages)
         self._commit()
         said = [shortened(problem.message, 600) for problem in problems[:MOST_PROBLEMS]]
@@ -157,6 +158,8 @@ class _Run:
         self.seen.add(item.native_id)
         if (known := self.known.get(item.native_id)) is None:
             self._queue("added", SourceRecord.new_id(), item, len(item.passages))
+        elif known.erased:
+            return
         elif (known.version, known.locator, known.present) != (item.version, item.locator, True):
             self._queue("changed", known.id, item, len(item.passages))
 
@@ -177,7 +180,12 @@ class _Run:
 def _known(graph: Reader, caller: Caller, binding_id: str) -> dict[str, _Known]:
     return {
         each.native_id: _Known(
-            each.id, each.source_version, each.locator, each.status == "present", len(each.observation_ids)
+            each.id,
+            each.source_version,
+            each.locator,
+            each.status == "present",
+            len(each.observation_ids),
+            bool(each.erased_at),
         )
         for each in graph.scan(SourceRecord, "binding_id", [binding_id])
     }

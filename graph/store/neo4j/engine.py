@@ -85,6 +85,9 @@ class Neo4jStore:
             while self.query(statement("store/clear", label=label), property=own, spared=spared)[0][0]:
                 pass
 
+    def scrub(self) -> None:
+        """A client cannot reach the server's logs and free space. docs/erasure.md tells its operator how."""
+
     def query(self, text: str, /, **parameters: object) -> list[neo4j.Record]:
         """Run one of the statements in `cypher/`, outside any organization's session."""
         with self._session() as session:

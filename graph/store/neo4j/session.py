@@ -65,9 +65,13 @@ class Neo4jSession:
         rows = self._ask(text, ids=list(set(ids)), types=list(types))
         return [Edge(source, kind, target, edge_properties(dict(own))) for source, kind, target, own in rows]
 
-    def versions(self, record_id: str) -> list[Version]:
-        rows = self._ask(statement("store/versions"), id=record_id)
+    def versions(self, *ids: str) -> list[Version]:
+        rows = self._ask(statement("store/versions"), ids=list(set(ids)))
         return [read_version(labels, pairs, self.head.sequence) for labels, pairs in rows]
+
+    def edge_versions(self, ids: Collection[str]) -> list[EdgeVersion]:
+        rows = self._ask(statement("store/edge_versions"), ids=list(set(ids)))
+        return [self._edge_version(*row) for row in rows]
 
     def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
         lists = {"sequences": search.sequences, "kinds": search.kinds, "visibilities": search.visibilities}
@@ -102,9 +106,7 @@ class Neo4jSession:
     def all_edges(self) -> Iterator[EdgeVersion]:
         for label in RECORD_TYPES:
             for _, target, edges in self._dump("store/dump_edges", label):
-                for source, kind, own in edges:
-                    edge = Edge(source, own.get("_type", kind), target, edge_properties(own))
-                    yield EdgeVersion(edge, own["_salt"], own["_began"], ended_by(own, self.head.sequence))
+                yield from (self._edge_version(source, kind, target, own) for source, kind, own in edges)
 
     def write(self, changes: Changes, head: Head) -> None:
         self.head = head
@@ -125,6 +127,10 @@ class Neo4jSession:
 
     def _records(self, text: str, known_at: int | None, **parameters: object) -> list[Record]:
         return [read_record(*row)[0] for row in self._ask(text, known_at, **parameters)]
+
+    def _edge_version(self, source: str, kind: str, target: str, own: dict[str, Any]) -> EdgeVersion:
+        edge = Edge(source, own.get("_type", kind), target, edge_properties(own))
+        return EdgeVersion(edge, own["_salt"], own["_began"], ended_by(own, self.head.sequence))
 
     def _matching(self, search: Search) -> dict[str, Any]:
         keys = {index_key(self._org_id, search.label, search.by, value).hex() for value in search.values}

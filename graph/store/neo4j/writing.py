@@ -31,6 +31,12 @@ def statements(org_id: str, changes: Changes, head: Head) -> Iterator[tuple[str,
         by_type[link.edge.type if link.ended is None else FORMERLY].append(relationship_row(link))
     for kind, relationships in by_type.items():
         yield statement("store/link", type=kind), {"rows": relationships}
+    if changes.rewritten:
+        rows = [node_row(org_id, version, replacing=True) for version in changes.rewritten]
+        yield statement("store/rewrite"), {"rows": rows}
+    if changes.rewritten_edges:
+        typed = [(*relationship_row(link), link.edge.type) for link in changes.rewritten_edges]
+        yield statement("store/rewrite_edges"), {"rows": typed}
     if changes.deleted:
         yield statement("store/delete"), {"ids": [record.id for record in changes.deleted]}
 
@@ -39,5 +45,7 @@ def statements(org_id: str, changes: Changes, head: Head) -> Iterator[tuple[str,
         for event, following in zip_longest(changes.events, changes.events[1:])
     ]
     moved = head._asdict() | {"_checksum": checksum(head)}
-    rewrote = bool(changes.changed or changes.unlinked or changes.deleted)
+    rewrote = any(
+        (changes.changed, changes.unlinked, changes.rewritten, changes.rewritten_edges, changes.deleted)
+    )
     yield statement("store/append_events"), {"rows": events, "head": moved, "rewrote": rewrote}

@@ -1,6 +1,7 @@
 """Opens the database, and runs transactions on it."""
 
 import time
+from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 from types import TracebackType
@@ -11,6 +12,7 @@ import apsw
 from claimgraph.graph.errors import Conflict, Unavailable
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head, require_readable
+from claimgraph.graph.store.sqlite.scrubbing import scrub
 from claimgraph.graph.store.sqlite.session import SqliteSession
 
 FILE_NAME = "claimgraph.db"
@@ -70,6 +72,14 @@ class SqliteStore:
         with self.write("") as session:
             for table in ("events", "edges", "index_entries", "past_versions", "nodes", "organizations"):
                 session.db.execute(f"DELETE FROM {table}")
+
+    def scrub(self) -> None:
+        try:
+            with closing(self.borrow()) as db:
+                db.set_busy_handler(_wait_for_lock)
+                scrub(db, LOCK_TIMEOUT_SECONDS)
+        except apsw.Error as error:
+            raise Unavailable(f"The store's files could not be cleared: {error}") from error
 
     def close(self) -> None:
         while self._idle:

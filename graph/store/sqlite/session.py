@@ -73,10 +73,21 @@ class SqliteSession:
         )
         return list(map(Edge._make, rows))
 
-    def versions(self, record_id: str) -> list[Version]:
-        mine = "WHERE n.org = :org AND n.id = :id"
+    def versions(self, *ids: str) -> list[Version]:
+        mine = "WHERE n.org = :org AND n.id IN (SELECT value FROM json_each(:ids))"
         query = f"{_PAST_VERSIONS} {mine} UNION ALL {_CURRENT_VERSIONS} {mine} ORDER BY 4"
-        return list(self._versions(query, id=record_id))
+        return list(self._versions(query, ids=array(ids)))
+
+    def edge_versions(self, ids: Collection[str]) -> list[EdgeVersion]:
+        query = " UNION ".join(
+            f"""SELECT source.id, e.type, target.id, e.properties, e.salt, e.began, e.ended
+                FROM json_each(:ids) j
+                CROSS JOIN nodes {near} ON {near}.id = j.value CROSS JOIN edges e ON e.{near} = {near}.pk
+                CROSS JOIN nodes {far} ON {far}.pk = e.{far} WHERE {near}.org = :org"""
+            for near, far in (("source", "target"), ("target", "source"))
+        )
+        rows = self.db.execute(query, {"ids": array(ids), "org": self._org})
+        return [EdgeVersion(Edge._make(row[:4]), *row[4:]) for row in rows]
 
     def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
         admitted, allowed = condition(search.where, "n.body")

@@ -47,6 +47,21 @@ def apply(db: apsw.Connection, org_id: str, org: int, changes: Changes) -> None:
                 for (source, kind, target, properties), salt, began, ended in changes.linked
             ],
         )
+    if changes.rewritten:
+        _change(db, org_id, org, [each for each in changes.rewritten if each.ended is None], in_place=True)
+        db.executemany(
+            f"UPDATE past_versions SET salt = ?, body = ? WHERE node = {_PK} AND began = ?",
+            [(each.salt, each.body, each.record.id, each.began) for each in changes.rewritten if each.ended],
+        )
+    if changes.rewritten_edges:
+        db.executemany(
+            f"""UPDATE edges SET salt = ?, properties = ?
+                WHERE target = {_PK} AND source = {_PK} AND type = ? AND began = ?""",
+            [
+                (salt, properties, target, source, kind, began)
+                for (source, kind, target, properties), salt, began, _ in changes.rewritten_edges
+            ],
+        )
     if changes.deleted:
         _delete(db, org_id, org, changes.deleted)
     if changes.events:
@@ -67,7 +82,9 @@ def _add(db: apsw.Connection, org_id: str, org: int, versions: list[Version]) ->
     db.executemany(_ADD_INDEX_ENTRY, entries)
 
 
-def _change(db: apsw.Connection, org_id: str, org: int, versions: list[Version]) -> None:
+def _change(
+    db: apsw.Connection, org_id: str, org: int, versions: list[Version], *, in_place: bool = False
+) -> None:
     stored = _stored_keys(db, org_id, org, [version.record.id for version in versions])
     ended, nodes = [], []
     dropped: list[tuple[bytes, int]] = []
@@ -78,7 +95,7 @@ def _change(db: apsw.Connection, org_id: str, org: int, versions: list[Version])
         dropped += [(key, pk) for key in old_keys - new_keys]
         entered += [(key, pk) for key in new_keys - old_keys]
         nodes.append((began, salt, body, pk))
-        if record.ledgered:
+        if record.ledgered and not in_place:
             ended.append((began, pk))
     db.executemany("INSERT INTO past_versions SELECT pk, began, ?, salt, body FROM nodes WHERE pk = ?", ended)
     db.executemany("UPDATE nodes SET began = ?, salt = ?, body = ? WHERE pk = ?", nodes)
