@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.ledger import replies
-from claimgraph.graph.notifications.courier import Courier
+from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.work.approvals.grants import expire_lapsed
 from claimgraph.graph.work.recovery import notice_lapses
 
@@ -29,7 +29,7 @@ def sweep_replies(errand: Errand) -> None:
 
 CHORES = [
     Chore(sweep_replies, 600),
-    Chore(Courier(), 2),
-    Chore(expire_lapsed, 10),
+    Chore(notify, 2, can_rest=True),
+    Chore(expire_lapsed, 10, can_rest=True),
     Chore(notice_lapses, 5, can_rest=True),
 ]

@@ -14,7 +14,7 @@ from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import NewOrganization, system
 from claimgraph.graph.notifications import projection, queue
 from claimgraph.graph.notifications.channels import Result
-from claimgraph.graph.notifications.courier import Courier
+from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.serving import ServedGraph
 from tests.client import Client, data, refusal
@@ -55,7 +55,7 @@ def me(store, monkeypatch):
 
     def round_(seconds=0):
         graph.now = graph.ledger._now = lambda: clock.shifted(clock.now(), timedelta(seconds=seconds))
-        graph.perform(system(me.org_id), Courier())
+        graph.perform(system(me.org_id), notify)
 
     monkeypatch.setattr(ServedGraph, "do_chores", no_chores)
     settings, issued = store

@@ -6,7 +6,7 @@ from claimgraph.graph.access.organizations import system
 from claimgraph.graph.evidence import staleness
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.notifications import projection
-from claimgraph.graph.notifications.courier import Courier
+from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.runs.records import Run
 from tests.client import cited, data, refusal
 from tests.notifications.attending import move, notifications, retract, shake, started, tell
@@ -93,7 +93,7 @@ def test_without_runs_or_approvals_the_ledger_is_left_alone(owner, graph, operat
     owner.claim(source := owner.observe())
     retract(owner, source)
     head = graph.read(operator, lambda reader, _: reader.head)
-    graph.perform(system(owner.org_id), Courier())
+    graph.perform(system(owner.org_id), notify)
     assert notifications(owner) == []
     assert graph.read(operator, lambda reader, _: reader.head) == head
 

@@ -53,19 +53,18 @@ def approval_from(graph: Reader, run: Run) -> Risk:
     return min(run.policy.approval_from, space.policy.approval_from) if space else run.policy.approval_from
 
 
-def expire_lapsed(errand: Errand) -> None:
-    now = errand.now()
-    if errand.read(lambda graph, _: _lapsed(graph, now)):
+def expire_lapsed(errand: Errand) -> bool:
+    """Says whether any approval has a time to run out."""
+    timed, now = errand.read(lambda graph, _: graph.find(Approval, "timed", [TIMED])), errand.now()
+    if any(approval.lapsed(now) for approval in timed):
         errand.write(_expire)
+    return bool(timed)
 
 
 def _expire(tx: Transaction, caller: Caller) -> None:
-    for approval in _lapsed(tx, tx.now):
-        changing.revise(tx, "approval.expired", approval, status="expired")
-
-
-def _lapsed(graph: Reader, now: str) -> list[Approval]:
-    return [approval for approval in graph.scan(Approval, "timed", [TIMED]) if approval.lapsed(now)]
+    for approval in tx.find(Approval, "timed", [TIMED]):
+        if approval.lapsed(tx.now):
+            changing.revise(tx, "approval.expired", approval, status="expired")
 
 
 def _is_for_once(approval: Approval) -> bool:
