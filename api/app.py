@@ -14,18 +14,20 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.description import describe
 from claimgraph.api.wire.dispatch import Dispatcher
 from claimgraph.api.wire.envelope import JSON, Document
+from claimgraph.api.wire.operations import Operations, OperatorSettings
 from claimgraph.api.wire.routes import Route
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.serving import ServedGraph
 
 
 class Service(FastAPI):
-    def __init__(self, graph: ClaimGraph) -> None:
+    def __init__(self, graph: ClaimGraph, operator: OperatorSettings | None = None) -> None:
         # FastAPI's documentation pages load their scripts from another host.
         super().__init__(openapi_url=None, lifespan=_lifespan)
         self.graph = ServedGraph(graph)
+        self.operations = Operations(self.graph, operator or OperatorSettings())
         description = Route("GET", "/openapi.json", self._description, "service", None, public=True)
-        self._dispatch = Dispatcher(self.graph, [*ROUTES, description])
+        self._dispatch = Dispatcher(self.graph, [*ROUTES, description], self.operations)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -45,6 +47,8 @@ class Service(FastAPI):
 @asynccontextmanager
 async def _lifespan(service: Service) -> AsyncIterator[None]:
     chores = asyncio.create_task(service.graph.do_chores())
+    watch = asyncio.create_task(service.operations.keep_watch())
     yield
+    watch.cancel()
     chores.cancel()
     await service.graph.close()

@@ -1,7 +1,9 @@
 """Settings. Each can be given as an environment variable: `port` is `CLAIMGRAPH_PORT`."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +15,7 @@ from claimgraph.graph.context.embedding import load_model
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
-from claimgraph.graph.store.protocol import Store
+from claimgraph.graph.store.protocol import Outdated, Store
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 
 
@@ -34,6 +36,9 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8787, ge=0, le=65535)
     workers: int = Field(1, ge=1, le=64)
+    operator_token: str | None = Field(None, repr=False)
+    backups: Path | None = None
+    access_log: bool = False
     embeddings: bool = False
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
@@ -43,6 +48,18 @@ class Settings(BaseSettings):
         if uri and "@" in uri:
             raise ValueError("give credentials as CLAIMGRAPH_NEO4J_USER and CLAIMGRAPH_NEO4J_PASSWORD")
         return uri
+
+    @field_validator("operator_token")
+    @classmethod
+    def _hard_to_guess(cls, token: str | None) -> str | None:
+        if token and (not re.fullmatch("[!-~]{32,}", token) or "_sk_" in token):
+            raise ValueError("it must be 32 or more ASCII characters with no spaces, and not an API key")
+        return token
+
+    @field_validator("backups")
+    @classmethod
+    def _in_full(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().absolute()
 
     @classmethod
     def overridden(cls, flags: Mapping[str, Any]) -> Self:
@@ -74,13 +91,26 @@ class Settings(BaseSettings):
         return bool(self.neo4j) or (self.folder / FILE_NAME).exists()
 
     def open_store(self) -> Store:
+        """A store from an earlier claimgraph is first backed up and migrated."""
+        try:
+            return self._open_engine(outdated=False)
+        except Outdated:
+            from claimgraph.graph.system.upgrading import upgrade
+
+            # Not inside the data folder, where an erasure must leave nothing.
+            with closing(self._open_engine(outdated=True)) as store:
+                upgrade(store, self.backups or Path(f"{self.folder.resolve()}-backups"))
+        return self._open_engine(outdated=False)
+
+    def _open_engine(self, *, outdated: bool) -> Store:
         if not self.neo4j:
-            return SqliteStore(self.folder)
+            return SqliteStore(self.folder, outdated=outdated)
         from claimgraph.graph.store.neo4j.engine import Connection, Neo4jStore  # The driver is slow to load.
 
         credentials = self.neo4j_user, self.neo4j_password
         return Neo4jStore(
-            Connection(self.neo4j, *credentials, self.neo4j_database, self.neo4j_timeout, self.neo4j_ca_file)
+            Connection(self.neo4j, *credentials, self.neo4j_database, self.neo4j_timeout, self.neo4j_ca_file),
+            outdated=outdated,
         )
 
     def open_graph(self) -> ClaimGraph:

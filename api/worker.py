@@ -1,15 +1,24 @@
 """One serving process, set up from the environment."""
 
 import gc
+import logging
+import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from claimgraph.api.app import Service
 from claimgraph.api.settings import Settings
+from claimgraph.api.wire.metrics import SHARED_FOLDER_VARIABLE
+from claimgraph.api.wire.operations import OperatorSettings
 
 
 def service() -> Service:
-    app = Service(Settings().open_graph())
+    # A warning can quote the value that it is about.
+    logging.captureWarnings(True)
+    settings, pool = Settings(), os.environ.get(SHARED_FOLDER_VARIABLE)
+    operator = OperatorSettings(settings.operator_token, settings.backups, Path(pool) if pool else None)
+    app = Service(settings.open_graph(), operator)
     # Loading it for the first request that needs it would hold up all the others.
     import_module("networkx")
     # While a long job runs in a thread, the event loop waits this long for each turn of its own.

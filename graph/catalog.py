@@ -20,6 +20,7 @@ _MODULES = (
     "work.artifacts.records",
     "work.routing.records",
     "erasure.records",
+    "system.records",
 )
 
 

@@ -11,6 +11,8 @@ from claimgraph.api.cli import (
     asking,
     backups,
     deciding,
+    exporting,
+    findings,
     importing,
     moving_spaces,
     recalling,
@@ -50,6 +52,8 @@ app.command("expire")(command(deciding.expire))
 app.command("retract")(command(retracting.retract))
 app.command("told")(command(recalling.told))
 app.command("retractions")(command(retracting.list_retractions))
+app.command("audit")(command(findings.audit))
+app.command("export")(command(exporting.export))
 app.command("sync")(command(syncing.sync))
 app.command("cypher")(command(analysis.cypher))
 app.command("backup")(command(backups.backup))

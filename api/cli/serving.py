@@ -80,6 +80,9 @@ def _run(cli: Invocation, listener: socket.socket) -> None:
     import uvicorn
     from uvicorn.supervisors import Multiprocess
 
+    from claimgraph.api import logs
+    from claimgraph.api.wire.metrics import SHARED_FOLDER_VARIABLE
+
     for name in [name for name in os.environ if name.upper().startswith("CLAIMGRAPH_")]:
         del os.environ[name]
     os.environ.update(cli.settings.as_environment())
@@ -87,6 +90,7 @@ def _run(cli: Invocation, listener: socket.socket) -> None:
         "claimgraph.api.worker:service",
         factory=True,
         workers=cli.settings.workers,
+        log_config=logs.configuration(access_log=cli.settings.access_log),
         log_level="warning",
         access_log=False,
         proxy_headers=False,
@@ -98,6 +102,8 @@ def _run(cli: Invocation, listener: socket.socket) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
     if config.workers > 1:
-        Multiprocess(config, sockets=[listener]).run()
+        with TemporaryDirectory(prefix="claimgraph-metrics-") as pool:
+            os.environ[SHARED_FOLDER_VARIABLE] = pool
+            Multiprocess(config, sockets=[listener]).run()
     else:
         uvicorn.Server(config).run([listener])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
 from claimgraph.api.wire.envelope import Envelope
+from claimgraph.api.wire.operations import Operations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Action, Errand, Question
 from claimgraph.graph.context.index import SearchIndex
@@ -16,10 +17,12 @@ T = TypeVar("T")
 
 
 class Call:
-    __slots__ = ("caller", "graph", "idempotency", "last_event_id")
+    __slots__ = ("caller", "graph", "idempotency", "last_event_id", "operations")
 
     caller: Caller
-    """Unset on a public route."""
+    """Unset on a public route, and on the operator's."""
+    operations: Operations
+    """Set only on the operator's routes."""
 
     def __init__(self, graph: ServedGraph) -> None:
         self.graph = graph

@@ -22,6 +22,7 @@ T = TypeVar("T")
 _BEARER = HTTPBearer(
     scheme_name="key", description="An API key. Each operation names the scope that it needs."
 )
+_OPERATOR = HTTPBearer(scheme_name="operator", description="The token set as CLAIMGRAPH_OPERATOR_TOKEN.")
 _VIEW = Field(
     "principal", description='"organization" reads every record. It needs `audit:all`, and is logged.'
 )
@@ -93,7 +94,7 @@ def _operation(route: Route) -> APIRoute:
         status_code=201 if route.creates else 200,
         response_model=answer,
         responses=responses,
-        dependencies=[] if route.public else [Security(_BEARER)],
+        dependencies=[] if route.public else [Security(_OPERATOR if route.operator else _BEARER)],
         openapi_extra=extra,
         **({} if answer else {"response_class": Response}),  # type: ignore[arg-type]
     )
@@ -107,7 +108,7 @@ def _parameters(route: Route) -> Iterable[Parameter]:
         if name not in ("call", "query", "return") and kind is not bytes:
             yield parameter(name, kind)
     query = route.query
-    if route.method != "GET":
+    if route.method != "GET" and not route.operator:
         yield parameter("idempotency_key", Annotated[str | None, _IDEMPOTENCY_KEY], None)
     if route.takes_view:
         query = create_model("Options", __base__=query or inputs.Query, view=(View, _VIEW))

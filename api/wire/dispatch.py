@@ -5,6 +5,7 @@ FastAPI's own handling reads the body before it runs any dependency, so it canno
 
 import logging
 from collections.abc import Iterable
+from time import perf_counter
 from typing import Any
 
 from starlette.types import Receive, Scope, Send
@@ -12,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 from claimgraph.api.wire import envelope, request
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import STATUS_OF, Document, Envelope, Internal
+from claimgraph.api.wire.operations import Operations
 from claimgraph.api.wire.routes import Route, RouteTable
 from claimgraph.api.wire.streaming import Stream
 from claimgraph.graph.access import keys, organizations
@@ -21,23 +23,37 @@ from claimgraph.graph.serving import ServedGraph
 from claimgraph.graph.store.records import new_id
 
 log = logging.getLogger("claimgraph")
+access_log = logging.getLogger("claimgraph.access")
 
 
 class Dispatcher:
-    def __init__(self, graph: ServedGraph, routes: Iterable[Route]) -> None:
+    def __init__(self, graph: ServedGraph, routes: Iterable[Route], operations: Operations) -> None:
         self._graph, self._table = graph, RouteTable(routes)
+        self._operations, self._count = operations, operations.meter.note
+        self._logs_access = access_log.isEnabledFor(logging.INFO)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request_id = new_id("req")
+        request_id, operation, started = new_id("req"), "unmatched", perf_counter()
         try:
-            status, answer = await self._answer(scope, receive, request_id)
+            route, arguments = self._table.find(scope["method"], request.path_segments(scope))
+            operation = route.name
+            status, answer = await self._answer(route, arguments, scope, receive, request_id)
         except request.Disconnected:
             return
         except Refusal as refusal:
             status, answer = STATUS_OF[refusal.code], envelope.failure(refusal, request_id)
         except Exception:
-            log.exception("Request %s failed", request_id)
+            log.exception(
+                f"Request {request_id} failed", extra={"request_id": request_id, "operation": operation}
+            )
             status, answer = 500, envelope.failure(Internal("Something unexpected went wrong."), request_id)
+        seconds = perf_counter() - started
+        self._count(operation, status, seconds)
+        if self._logs_access:
+            facts = {"request_id": request_id, "operation": operation, "status": status}
+            access_log.info(
+                "A request was answered", extra=facts | {"milliseconds": round(seconds * 1000, 3)}
+            )
         always = [(b"x-content-type-options", b"nosniff"), (b"x-request-id", request_id.encode())]
         if not isinstance(answer, Document):
             answer.raw_headers += always
@@ -53,10 +69,16 @@ class Dispatcher:
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": answer.content})
 
-    async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> tuple[int, Document | Stream]:
-        route, arguments = self._table.find(scope["method"], request.path_segments(scope))
+    async def _answer(
+        self, route: Route, arguments: dict[str, Any], scope: Scope, receive: Receive, request_id: str
+    ) -> tuple[int, Document | Stream]:
         call, ignored = Call(self._graph), []
-        if not route.public:
+        if route.operator:
+            headers = dict(scope["headers"])
+            self._operations.admit(headers)
+            call.operations = self._operations
+            await _read_input(route, call, arguments, scope, headers, receive)
+        elif not route.public:
             headers = dict(scope["headers"])
             call.caller = await self._graph.authenticate(request.bearer_secret(headers))
             call.last_event_id = headers.get(b"last-event-id", b"").decode("latin-1")

@@ -20,6 +20,7 @@ class Options(TypedDict, total=False):
     creates: bool
     lenient: bool
     public: bool
+    operator: bool
     auditable: bool
     media_type: str
     largest_body: int
@@ -38,6 +39,8 @@ class Route:
     lenient: bool = False
     """Unknown fields are ignored and named, as Titen's clients expect, rather than refused."""
     public: bool = False
+    operator: bool = False
+    """Takes the operator's token, and no organization's key."""
     auditable: bool = False
     """Takes `view=organization` although it is not a GET."""
     media_type: str = "application/json"
@@ -50,7 +53,7 @@ class Route:
 
     @cached_property
     def takes_view(self) -> bool:
-        return not self.public and (self.method == "GET" or self.auditable)
+        return not (self.public or self.operator) and (self.method == "GET" or self.auditable)
 
     @cached_property
     def hints(self) -> dict[str, Any]:

@@ -60,6 +60,7 @@ class Ledger:
     def __init__(self, store: Store, now: Callable[[], str]) -> None:
         self._store, self._now = store, now
         self.last_commit_seconds = 0.0
+        self.commits, self.commit_seconds = 0, 0.0
 
     def commit(self, org_id: str, commands: Sequence[Command[Any]], patience: Patience | None = None) -> None:
         """Settle each command, once it is durable. If patience runs out, some are left unsettled."""
@@ -73,6 +74,8 @@ class Ledger:
                 tx.flush()
                 started = perf_counter()
             self.last_commit_seconds = perf_counter() - started
+            self.commits += 1
+            self.commit_seconds += self.last_commit_seconds
         except Impatient:
             return
         except Unavailable as error:

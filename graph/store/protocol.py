@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.filters import ANYTHING, Filter
+from claimgraph.graph.store.migrations import Plan
 from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.records import EVERY, Record
 
@@ -15,7 +16,17 @@ SCHEMA_VERSION = 1
 Direction = Literal["upstream", "downstream"]
 
 
-def require_readable(schema_version: int, place: str) -> None:
+class Outdated(Unavailable):
+    """The store must be migrated before it is used."""
+
+
+def require_readable(schema_version: int, place: str, *, outdated: bool = False) -> None:
+    """`outdated` admits an older store, for whoever is about to migrate it."""
+    if schema_version < SCHEMA_VERSION and not outdated:
+        raise Outdated(
+            f"The store at {place} has schema {schema_version}, and must be migrated to {SCHEMA_VERSION}. "
+            "Any claimgraph command does that, after a backup."
+        )
     if schema_version > SCHEMA_VERSION:
         raise Unavailable(
             f"The store at {place} was written by a newer claimgraph (schema {schema_version}; "
@@ -218,5 +229,8 @@ class Store(Protocol):
 
     def scrub(self) -> None:
         """Clear from the engine's files, as far as it allows, whatever has been rewritten or deleted."""
+
+    def migrate(self, plan: Plan) -> None:
+        """Run the planned migrations and record the new version, all in one transaction."""
 
     def close(self) -> None: ...

@@ -46,9 +46,12 @@ def test_a_new_key_has_modest_defaults_and_its_secret_is_shown_once(owner):
 def test_every_route_but_the_health_checks_needs_a_key_and_its_scope(http, owner):
     bystander = owner.colleague(["models:probe"])
     assert {route.path for route in ROUTES if route.public} == {"/healthz", "/readyz"}
+    assert all(route.operator == (route.family == "system") for route in ROUTES)
     for route in (route for route in ROUTES if not route.public):
         refusal(http.request(route.method, route.path), 401)
-        if route.path != "/v1/principal":
+        if route.operator:
+            assert "OPERATOR_TOKEN" in refusal(owner.request(route.method, route.path), 401)
+        elif route.path != "/v1/principal":
             assert set(route.scope.split(" or ")) <= SCOPES
             assert route.scope in refusal(bystander.request(route.method, route.path), 403)
 

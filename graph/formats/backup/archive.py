@@ -65,11 +65,13 @@ class Contents:
             held.events += 1
 
 
-def write_archive(file: IO[bytes], entries: Iterable[Entry], created_at: str) -> Contents:
+def write_archive(
+    file: IO[bytes], entries: Iterable[Entry], created_at: str, schema_version: int = SCHEMA_VERSION
+) -> Contents:
     header = Header(
         format="claimgraph-backup",
         version=FORMAT_VERSION,
-        schema_version=SCHEMA_VERSION,
+        schema_version=schema_version,
         created_at=created_at,
     )
     first = f"{header.model_dump_json()}\n".encode()

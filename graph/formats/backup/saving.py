@@ -17,19 +17,27 @@ from claimgraph.graph.formats.backup.archive import (
 )
 from claimgraph.graph.formats.backup.entries import Entry, OrganizationHead
 from claimgraph.graph.service import ClaimGraph
-from claimgraph.graph.store.protocol import EventSearch, Store
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Store
 
 EVENTS_PER_PAGE = 2000
 
 
-def back_up(graph: ClaimGraph, path: Path, progress: Progress, *, overwrite: bool = False) -> Contents:
+def back_up(
+    graph: ClaimGraph,
+    path: Path,
+    progress: Progress,
+    *,
+    overwrite: bool = False,
+    schema_version: int = SCHEMA_VERSION,
+) -> Contents:
+    """`schema_version` is lower only before a migration, so that the earlier claimgraph can restore it."""
     if not (org_ids := graph.store.organizations()):
         raise NotFound("This store is empty.")
     try:
         if path.exists():
             _require_replaceable(path, overwrite)
         with _appearing_whole(path, overwrite) as file:
-            return write_archive(file, _entries(graph.store, org_ids, progress), graph.now())
+            return write_archive(file, _entries(graph.store, org_ids, progress), graph.now(), schema_version)
     except OSError as error:
         raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
 

@@ -9,6 +9,7 @@ from neo4j.exceptions import ServiceUnavailable, SessionExpired
 
 from claimgraph.cypher import statement
 from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.store.migrations import Plan
 from claimgraph.graph.store.neo4j import schema
 from claimgraph.graph.store.neo4j.connection import Connection
 from claimgraph.graph.store.neo4j.failures import Outages, translating
@@ -27,13 +28,13 @@ class Neo4jStore:
 
     engine = "neo4j"
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, *, outdated: bool = False) -> None:
         self._connection, self._outages = connection, Outages()
         self._driver = connection.driver()
         try:
             with translating():
                 self._driver.verify_connectivity()
-                schema.prepare(self._run_managed, connection.uri)
+                schema.prepare(self._run_managed, connection.uri, outdated=outdated)
         except Unavailable as error:
             self.close()
             if error.__cause__ is None:
@@ -87,6 +88,15 @@ class Neo4jStore:
 
     def scrub(self) -> None:
         """A client cannot reach the server's logs and free space. docs/erasure.md tells its operator how."""
+
+    def migrate(self, plan: Plan) -> None:
+        # The plan takes a backup, for which no time limit would be right.
+        with self._session() as session, session.begin_transaction(timeout=0) as tx:
+            version, indexes = tx.run(statement("schema/lock")).values()[0]
+            for migration in plan(version):
+                for text in migration.neo4j:
+                    tx.run(text).consume()
+                tx.run(statement("schema/save"), version=migration.version, indexes=indexes).consume()
 
     def query(self, text: str, /, **parameters: object) -> list[neo4j.Record]:
         """Run one of the statements in `cypher/`, outside any organization's session."""

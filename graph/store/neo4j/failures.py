@@ -53,7 +53,7 @@ class Outages:
             with self._lock:
                 if error.message not in self._logged:
                     self._logged.add(error.message)
-                    log.warning("%s", error.message)
+                    log.warning(error.message)
             raise
         with self._lock:
             if self._logged:

@@ -35,14 +35,14 @@ def definitions() -> dict[str, str]:
     )
 
 
-def prepare(run: Callable[..., list[Any]], place: str) -> None:
+def prepare(run: Callable[..., list[Any]], place: str, *, outdated: bool = False) -> None:
     version, present = next(iter(run(statement("schema/describe"))), (SCHEMA_VERSION, []))
-    require_readable(version, place)
+    require_readable(version, place, outdated=outdated)
     if missing := {name: text for name, text in definitions().items() if name not in present}:
         for text in missing.values():
             _create(run, text)
         run(statement("schema/await_indexes"))
-        run(statement("schema/save"), version=SCHEMA_VERSION, indexes=[*present, *missing])
+        run(statement("schema/save"), version=version, indexes=[*present, *missing])
 
 
 def _create(run: Callable[..., list[Any]], definition: str) -> None:

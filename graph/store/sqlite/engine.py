@@ -10,6 +10,7 @@ from typing import Any
 import apsw
 
 from claimgraph.graph.errors import Conflict, Unavailable
+from claimgraph.graph.store.migrations import Plan
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head, require_readable
 from claimgraph.graph.store.sqlite.scrubbing import scrub
@@ -37,7 +38,7 @@ _BEGIN_WRITE = f"BEGIN IMMEDIATE; {_HEAD}"
 class SqliteStore:
     engine = "sqlite"
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, outdated: bool = False) -> None:
         self.path = folder / FILE_NAME
         self._idle: list[apsw.Connection] = []
         try:
@@ -45,7 +46,7 @@ class SqliteStore:
             # Opening and closing a file drops this process's locks on it, so only a new one is touched.
             if not self.path.exists():
                 self.path.touch(mode=0o600)
-            self._prepare()
+            self._prepare(outdated)
         except (OSError, apsw.Error) as error:
             raise Unavailable(f"Cannot open the store in {folder}: {error}") from error
 
@@ -81,6 +82,13 @@ class SqliteStore:
         except apsw.Error as error:
             raise Unavailable(f"The store's files could not be cleared: {error}") from error
 
+    def migrate(self, plan: Plan) -> None:
+        with self.write("") as session:
+            for migration in plan(session.db.pragma("user_version")):
+                for statement in migration.sqlite:
+                    session.db.execute(statement).fetchall()
+                session.db.pragma("user_version", migration.version)
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
@@ -101,14 +109,14 @@ class SqliteStore:
         else:
             self._idle.append(db)
 
-    def _prepare(self) -> None:
+    def _prepare(self, outdated: bool) -> None:
         db = self.borrow()
         try:
             if db.pragma("schema_version") == 0:
                 _create_schema(db)
             if db.pragma("application_id") != APPLICATION_ID:
                 raise Unavailable(f"{self.path} is not a claimgraph store.")
-            require_readable(db.pragma("user_version"), str(self.path.parent))
+            require_readable(db.pragma("user_version"), str(self.path.parent), outdated=outdated)
         finally:
             db.close()
 

@@ -1,0 +1,1 @@
+"""What the operator does to a whole store. No organization's key reaches any of it."""
