@@ -1,5 +1,6 @@
-"""Every module that declares records. A walk may meet any of them, so all are known before a store opens."""
+"""Every module that declares records. A walk may meet any of them."""
 
+from functools import cache
 from importlib import import_module
 
 _MODULES = (
@@ -24,6 +25,7 @@ _MODULES = (
 )
 
 
+@cache
 def declare_records() -> None:
     for module in _MODULES:
         import_module(f"claimgraph.graph.{module}")

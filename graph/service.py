@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from claimgraph.graph import catalog, clock
+from claimgraph.graph import clock
 from claimgraph.graph.access import organizations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Action, Errand, Question
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-catalog.declare_records()
 
 
 class ClaimGraph:

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from claimgraph.api.cli import terminal
 from claimgraph.api.cli.invocation import Invocation
-from claimgraph.api.cli.terminal import counted, line, quoted
+from claimgraph.api.cli.terminal import counted, line, quoted, show
 from claimgraph.graph.errors import Refusal
 
 if TYPE_CHECKING:
@@ -54,3 +54,18 @@ def _show(results: list["SyncResult"]) -> None:
                     for belief in (*stale.claims, *stale.memories, *stale.knowledge)
                 ),
             )
+
+
+def paths(
+    cli: Invocation, release: Annotated[str | None, Option(metavar="ID", help="Give this one up.")] = None
+) -> None:
+    """List the files and folders that Spaces have taken in, and whose they are."""
+    from claimgraph.graph.spaces import custody
+
+    if release:
+        cli.write(custody.release, release, about=release)
+    held = cli.read(custody.holdings, about=release)
+    lines = [
+        f"{each.id}  {each.path}  {each.visibility}, by {each.actor_id} in {each.project_id}" for each in held
+    ]
+    cli.answer({"paths": held}, lambda _: show(*lines, f"{counted(len(held), 'path')} taken."))

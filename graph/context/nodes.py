@@ -6,16 +6,11 @@ from sys import intern
 
 from claimgraph.graph.evidence.records import Belief
 from claimgraph.graph.managed.records import Sensitivity
-from claimgraph.graph.store.records import RECORD_TYPES
 
 
 @lru_cache(maxsize=256)
 def seconds(instant: str) -> float:
     return datetime.fromisoformat(instant).timestamp()
-
-
-def belief_types() -> list[type[Belief]]:
-    return [model for model in RECORD_TYPES.values() if issubclass(model, Belief)]
 
 
 class Facts:

@@ -10,13 +10,13 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from claimgraph.graph.access.caller import Circle, shelf
-from claimgraph.graph.context.nodes import Facts, Node, belief_types
+from claimgraph.graph.context.nodes import Facts, Node
 from claimgraph.graph.context.records import Usefulness
 from claimgraph.graph.context.text_index import TextIndex
 from claimgraph.graph.context.words import month_of
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
 from claimgraph.graph.evidence.curated import LABELS
-from claimgraph.graph.evidence.records import About, Belief, Evidence, Observation
+from claimgraph.graph.evidence.records import About, Belief, Evidence, Observation, belief_types
 from claimgraph.graph.managed.records import Sensitivity
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient

@@ -14,7 +14,10 @@ from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.spaces.knowledge.records import KnowledgeItem
 from claimgraph.graph.spaces.records import Holding
 from claimgraph.graph.spaces.sources.records import SourceBinding
+from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.reader import Reader
+
+_HELD = ANYTHING.where(released=[None])
 
 
 class Taker(NamedTuple):
@@ -61,7 +64,7 @@ class Custody:
         wanted, path = taker.holding(name), self._compared(name)
         overlapping = [
             (holding, held)
-            for holding in graph.scan(Holding)
+            for holding in graph.scan(Holding, where=_HELD)
             if path.is_relative_to(held := self._compared(holding.path)) or held.is_relative_to(path)
         ]
         willing = [(holding, held) for holding, held in overlapping if _admits(holding, caller, wanted)]
@@ -108,6 +111,17 @@ class Custody:
     def _compared(self, name: str) -> PurePosixPath:
         """Some file systems ignore case and how accents are composed, so this always does."""
         return PurePosixPath(normalize("NFC", (self._root / name).as_posix().casefold()))
+
+
+def holdings(graph: Reader, caller: Caller) -> list[Holding]:
+    return graph.find(Holding, where=caller.sight.where(released=[None]))
+
+
+def release(tx: Transaction, caller: Caller, holding_id: str) -> Holding:
+    """For the operator, when a path was taken by mistake. The next to use it takes it."""
+    released = caller.fetch(tx, Holding, holding_id).but(released=True)
+    tx.change("path.released", released, visibility="operator")
+    return released
 
 
 def _admits(holding: Holding, caller: Caller, wanted: Holding) -> bool:

@@ -76,6 +76,7 @@ class Holding(Owned):
     trust: Trust
     """At which it was indexed. A binding's can be edited, and so is read from the binding."""
     binding_id: str | None = None
+    released: Literal[True] | None = None
 
 
 class ResourceFields(Input):

@@ -1,6 +1,7 @@
 """How a kind of record is declared. A declaration is all that an engine needs to store it."""
 
 import time
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from hashlib import blake2b
 from os import urandom
@@ -9,8 +10,30 @@ from typing import Any, ClassVar, Self
 import orjson
 from pydantic import BaseModel, ConfigDict
 
-RECORD_TYPES: dict[str, type["Record"]] = {}
-"""Every declared record type, by label."""
+from claimgraph.graph import catalog
+
+
+class _RecordTypes(Mapping[str, type["Record"]]):
+    """Every record type, by label. Declaring them all is slow, so that waits until a command needs it."""
+
+    def __init__(self) -> None:
+        self.declared: dict[str, type[Record]] = {}
+
+    def __getitem__(self, label: str) -> type["Record"]:
+        return self.declared.get(label) or self._all()[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._all()))
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def _all(self) -> dict[str, type["Record"]]:
+        catalog.declare_records()
+        return self.declared
+
+
+RECORD_TYPES = _RecordTypes()
 
 EVERY = "all"
 """The index that each record type has without declaring it."""
@@ -41,7 +64,7 @@ class Record(BaseModel):
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         if "prefix" in vars(cls):
-            RECORD_TYPES[cls.__name__] = cls
+            RECORD_TYPES.declared[cls.__name__] = cls
 
     @classmethod
     def new_id(cls) -> str:
@@ -66,7 +89,8 @@ def encode(record: Record) -> str:
 
 
 def decode(label: str, body: str) -> Record:
-    record: Record = RECORD_TYPES[label].__pydantic_validator__.validate_json(body)
+    model = RECORD_TYPES.declared.get(label) or RECORD_TYPES[label]
+    record: Record = model.__pydantic_validator__.validate_json(body)
     return record
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from secrets import token_hex
 
-from claimgraph.graph import catalog
 from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.formats.backup.archive import Archive, Contents, Progress
 from claimgraph.graph.formats.backup.entries import Entry, OrganizationHead
@@ -14,8 +13,6 @@ from claimgraph.graph.store.records import encode
 
 ENTRIES_PER_COMMIT = 5000
 BYTES_PER_COMMIT = 8 * 2**20
-
-catalog.declare_records()
 
 
 def require_vacant(store: Store) -> UnfinishedRestore | None:

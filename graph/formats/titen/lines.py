@@ -10,7 +10,6 @@ from pydantic import AfterValidator, Field
 from claimgraph.graph.access.levels import Trust, Visibility
 from claimgraph.graph.access.records import Credential, PrincipalKind, Role, TargetType
 from claimgraph.graph.access.scopes import SCOPES
-from claimgraph.graph.catalog import declare_records
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.consolidation import Confidence, Value
 from claimgraph.graph.evidence.observations import Content
@@ -44,7 +43,6 @@ _SHA256 = re.compile(r"[0-9a-f]{64}")
 @cache
 def _reserved_prefixes() -> tuple[str, ...]:
     """Bookkeeping has ids that can be foreseen, and a record that took one would get in its way."""
-    declare_records()
     bookkeeping = [model for model in RECORD_TYPES.values() if not model.ledgered or model is Credential]
     return tuple(sorted(f"{model.prefix}_" for model in bookkeeping))
 
