@@ -19,7 +19,7 @@ from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.protocol import Event
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
-from claimgraph.graph.work.approvals.people import sight_of
+from claimgraph.graph.work.approvals.people import independent_of, sight_of
 from claimgraph.graph.work.approvals.records import Approval
 from claimgraph.graph.work.records import Task
 
@@ -91,21 +91,26 @@ def notices_in(graph: Reader, found: Found) -> list[Notice]:
 def _by_rule(graph: Reader, found: Found) -> Iterator[Notice]:
     ruled = [(event, record) for event, record in found if event.kind in RULES and isinstance(record, Owned)]
     runs = graph.get_many(Run, {run_id for _, record in ruled if (run_id := getattr(record, "run_id", None))})
-    keys = graph.find(ApiKey) if any(RULES[event.kind].to == "approvers" for event, _ in ruled) else []
+    keys = list(graph.scan(ApiKey)) if any(RULES[event.kind].to == "approvers" for event, _ in ruled) else []
     for event, record in ruled:
         template, rule, run = event.kind, RULES[event.kind], runs.get(getattr(record, "run_id", None) or "")
         if event.kind == "run.failed" and run and run.outcome == "budget_exceeded":
             template, rule = OVER_BUDGET
         recipients = {run.actor_id if run and rule.to == "owner" else record.actor_id}
-        if rule.to == "approvers":
-            recipients = _approvers(graph, keys, event) - {event.actor_id}
+        if rule.to == "approvers" and isinstance(record, Approval):
+            recipients = _approvers(graph, keys, event, record)
         for recipient in sorted(recipients):
             yield Notice(recipient, template, rule, event, record, run)
 
 
-def _approvers(graph: Reader, keys: list[ApiKey], event: Event) -> set[str]:
-    people = [key for key in keys if key.principal_kind == "human" and key.status(event.at) == "active"]
-    return {key.principal_id for key in people if Caller(graph.org_id, key).holds("approvals:approve")}
+def _approvers(graph: Reader, keys: list[ApiKey], event: Event, asked: Approval) -> set[str]:
+    return {
+        key.principal_id
+        for key in independent_of(asked.actor_id, keys)
+        if key.status(event.at) == "active"
+        and Caller(graph.org_id, key).holds("approvals:approve")
+        and (not asked.claim_id or key.max_trust == "policy_approved")
+    }
 
 
 def _shaken_runs(graph: Reader, found: Found) -> Iterator[Notice]:

@@ -92,10 +92,12 @@ class Run(Work):
     """One of its workers starts it in its owner's name."""
     worker_principal_ids: list[str] = []
     """Of the workers that have not stopped."""
+    held_by: str | None = None
+    """The person who paused it, while it is paused."""
     started_at: str | None = None
     ended_at: str | None = None
     heartbeat_seconds: int | None = None
-    """How long it may be silent while running. A light run has no limit."""
+    """How long it may be silent while running or verifying. A light run has no limit."""
     heartbeat_at: str | None = None
     usage: Usage = Usage()
     checkpoint: Checkpoint | None = None
@@ -119,7 +121,7 @@ class Run(Work):
     @property
     def watched(self) -> str | None:
         """An index value that only the runs that can lapse have."""
-        return "yes" if self.status == "running" and self.heartbeat_seconds else None
+        return "yes" if self.status in ("running", "verifying") and self.heartbeat_seconds else None
 
     @property
     def summary(self) -> str:

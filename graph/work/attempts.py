@@ -12,7 +12,7 @@ from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import Place, open_space
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import loose_ends, reporting, run_states, steps, tasks
+from claimgraph.graph.work import loose_ends, orders, reporting, run_states, steps, tasks
 from claimgraph.graph.work.policy import tightened
 from claimgraph.graph.work.records import Effect, PlanRevision, Task
 
@@ -49,6 +49,7 @@ def start(tx: Transaction, caller: Caller, run: Run, reason: str | None) -> Run:
     task = caller.fetch(tx, Task, str(run.task_id))
     if task.status == "completed":
         raise Conflict("Another run has completed the task.")
+    orders.require_not_held(caller, tasks.unfinished_runs(tx, task.id))
     # A worker that starts its run stays a worker. As the starter it would be free of its grant.
     starter = run.actor_id if caller.principal_id in run.worker_principal_ids else caller.principal_id
     run = run_states.move(tx, run, "running", reason, started_by=starter, **_inputs(tx, caller, task))
@@ -73,6 +74,7 @@ def branch(tx: Transaction, caller: Caller, run_id: str, new: NewRun) -> Run:
 
 def _with_task(tx: Transaction, caller: Caller, run_id: str, act: Act) -> tuple[Run, Task]:
     run = changing.to_act_on(tx, caller, Run, run_id, act)
+    orders.require_say_over(caller, run)
     if run.task_id is None:
         raise Conflict("A light run has no task to attempt again. Use a new label.")
     return run, caller.fetch(tx, Task, run.task_id)
@@ -111,7 +113,7 @@ def _attempt(
         task_id=task.id,
         attempt=task.attempts + 1,
         heartbeat_seconds=patience,
-        reason=new.reason,
+        reason=reporting.stated_reason(tx, task, new.reason),
         **{"status": "ready"} | _inputs(tx, caller, task) | fields,
     )
     changing.create(tx, "run.created", run, {"task_id": task.id}, visibility="user-detail")

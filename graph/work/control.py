@@ -6,12 +6,11 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Conflict, Invalid
-from claimgraph.graph.ledger.secrets import redact
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.runs.records import Run, RunStatus
-from claimgraph.graph.work import attempts, reporting, run_states, tasks
+from claimgraph.graph.work import attempts, orders, reporting, run_states, tasks
 from claimgraph.graph.work.records import Task
 
 
@@ -26,28 +25,40 @@ def transition(tx: Transaction, caller: Caller, run_id: str, asked: Transition) 
     run = reporting.to_report_for(tx, caller, run_id, asked)
     if asked.outcome and asked.to != "failed":
         raise Invalid.field("outcome", 'is only for a move to "failed"')
-    reason, redacted = redact(asked.reason)
-    if redacted:
-        tx.emit("security.secret_redacted", run, visibility="sensitive-redacted")
+    orders.require_not_held(caller, [run])
+    if asked.to == "paused":
+        return _pause(tx, caller, run, asked.reason)
     if (run.status, asked.to) == ("ready", "running"):
-        return attempts.start(tx, caller, run, reason)
-    return run_states.move(tx, run, asked.to, reason, **({"outcome": asked.outcome} if asked.outcome else {}))
+        return attempts.start(tx, caller, run, asked.reason)
+    return run_states.move(
+        tx, run, asked.to, asked.reason, **({"outcome": asked.outcome} if asked.outcome else {})
+    )
 
 
 def cancel_run(tx: Transaction, caller: Caller, run_id: str, act: Act) -> Run:
-    return run_states.move(tx, changing.to_act_on(tx, caller, Run, run_id, act), "cancelled", act.reason)
+    run = changing.to_act_on(tx, caller, Run, run_id, act)
+    if caller.principal_id not in run.principal_ids:
+        orders.require_say_over(caller, run)
+    orders.require_not_held(caller, [run])
+    return run_states.move(tx, run, "cancelled", act.reason)
 
 
 def pause(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
     for run in runs_of(tx, caller, task_id, act, "running"):
-        run_states.move(tx, run, "paused", act.reason)
+        _pause(tx, caller, run, act.reason)
     return caller.fetch(tx, Task, task_id)
+
+
+def _pause(tx: Transaction, caller: Caller, run: Run, reason: str | None) -> Run:
+    held_by = caller.principal_id if orders.is_person(caller) else None
+    return run_states.move(tx, run, "paused", reason, held_by=held_by)
 
 
 def resume(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
     for run in runs_of(
         tx, caller, task_id, act, "paused", "waiting_user", "waiting_dependency", *run_states.LOST
     ):
+        orders.require_not_held(caller, [run])
         run_states.move(tx, run, "running", act.reason)
     return caller.fetch(tx, Task, task_id)
 
@@ -56,9 +67,10 @@ def cancel(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
     task = changing.to_act_on(tx, caller, Task, task_id, act)
     if task.status == "completed":
         raise Conflict("The task is completed, and cannot be cancelled.")
-    task = changing.revise(tx, "task.updated", task, act.reason, status="cancelled")
+    reason = reporting.stated_reason(tx, task, act.reason)
+    task = changing.revise(tx, "task.updated", task, reason, status="cancelled")
     for run in tasks.unfinished_runs(tx, task.id):
-        run_states.move(tx, run, "cancelled", act.reason)
+        run_states.move(tx, run, "cancelled", reason)
     return task
 
 

@@ -8,7 +8,7 @@ import orjson
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.errors import Conflict, Invalid
+from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.evidence.citations import PRODUCED
 from claimgraph.graph.inputs import Identifier, Input, Name, Prose, Structured
 from claimgraph.graph.ledger.replies import ShownOnce
@@ -63,7 +63,7 @@ def begin(tx: Transaction, caller: Caller, run_id: str, new: NewEffect) -> Clear
     reporting.require_step_of(tx, run, new.step_id)
     worker = _acting_worker(tx, caller, run, new.worker_id)
     fields = reporting.without_secrets(intent=new.intent, target=new.target, precondition=new.precondition)
-    risk = max(new.risk, run.risk)
+    risk = policy.risk_in_force(tx, run, new.risk)
     effect = reporting.part_of(
         tx, run, Effect, new, task_id=run.task_id, risk=risk, request_hash=_hash(new), **fields
     )
@@ -91,6 +91,11 @@ def finish(tx: Transaction, caller: Caller, effect_id: str, report: EffectReport
     effect = changing.to_act_on(tx, caller, Effect, effect_id, report)
     run = reporting.to_report_for(tx, caller, effect.run_id)
     loose_ends.require_none_unknown([effect], "relying on it")
+    # Anyone else's word could free the key while the effect is still being made.
+    if caller.principal_id != effect.actor_id and report.outcome != "unknown":
+        raise Forbidden(
+            'Only whoever began an effect knows how it ended. Report it as "unknown", and then reconcile it.'
+        )
     fields = reporting.without_secrets(
         receipt=report.receipt, readback=report.readback, error=report.error, reason=report.reason
     )

@@ -56,7 +56,10 @@ def reconcile(tx: Transaction, caller: Caller, run_id: str, asked: Reconciliatio
             raise Invalid.field(f"effects[{n}].effect_id", "must name an unknown effect of this run, once")
         _settle(tx, unknown.pop(finding.effect_id), finding, f"effects[{n}]", asked.reason)
     [run] = pulses.with_pulses(tx, [run])
-    return run if unknown else changing.revise(tx, "run.reconciled", run, asked.reason, reconciled_at=tx.now)
+    if unknown:
+        return run
+    reason = reporting.stated_reason(tx, run, asked.reason)
+    return changing.revise(tx, "run.reconciled", run, reason, reconciled_at=tx.now)
 
 
 def _settle(tx: Transaction, effect: Effect, finding: Finding, path: str, reason: str | None) -> None:
@@ -78,7 +81,11 @@ def _lapse(tx: Transaction, caller: Caller, run_id: str) -> None:
     # A heartbeat, or another process's chore, may have come since the read.
     [run] = pulses.with_pulses(tx, [caller.fetch(tx, Run, run_id)])
     if _has_lapsed(run, tx.now):
-        run_states.move(tx, run, "interrupted", f"No heartbeat came for {run.heartbeat_seconds} seconds.")
+        reason = f"No heartbeat came for {run.heartbeat_seconds} seconds."
+        if run.status == "verifying":
+            # Only a running run can be interrupted, and its checks must be made again anyway.
+            run = run_states.move(tx, run, "running", reason)
+        run_states.move(tx, run, "interrupted", reason)
 
 
 def _has_lapsed(run: Run, now: str) -> bool:

@@ -19,6 +19,7 @@ from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.work.records import OfRun, RunStep
 
+M = TypeVar("M", bound=Managed)
 P = TypeVar("P", bound=OfRun)
 
 
@@ -84,7 +85,14 @@ def without_secrets(**reported: Any) -> dict[str, Any]:
     return {name: value for name, (value, _) in cleaned.items()} | flag
 
 
-def note_redaction(tx: Transaction, part: P, fields: dict[str, Any]) -> P:
+def note_redaction(tx: Transaction, part: M, fields: dict[str, Any]) -> M:
     if fields.get("redacted"):
         tx.emit("security.secret_redacted", part, visibility="sensitive-redacted")
     return part
+
+
+def stated_reason(tx: Transaction, about: Managed, reason: str | None) -> str | None:
+    """A reason is often an error message, pasted whole."""
+    fields = without_secrets(reason=reason)
+    note_redaction(tx, about, fields)
+    return fields.get("reason")

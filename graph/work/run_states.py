@@ -6,7 +6,7 @@ from claimgraph.graph.errors import Conflict
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.runs.records import Run, RunOutcome, RunStatus
-from claimgraph.graph.work import loose_ends, pulses, tasks
+from claimgraph.graph.work import loose_ends, pulses, reporting, tasks
 from claimgraph.graph.work.records import Effect
 from claimgraph.graph.work.steps import steps_of
 
@@ -28,10 +28,14 @@ def move(tx: Transaction, run: Run, to: RunStatus, reason: str | None = None, **
         to = "unknown"
 
     [run] = pulses.with_pulses(tx, [run])
-    kind = f"run.{to}"
+    kind, reason = f"run.{to}", reporting.stated_reason(tx, run, reason)
+    if run.held_by:
+        fields["held_by"] = None
     if to == "running":
         kind = "run.resumed" if run.started_at else "run.started"
         fields |= {"heartbeat_at": tx.now, "started_at": run.started_at or tx.now}
+    elif to == "verifying":
+        fields["heartbeat_at"] = tx.now
     elif to in LOST:
         fields["reconciled_at"] = None
     elif to in _USUAL_OUTCOME:
@@ -41,6 +45,7 @@ def move(tx: Transaction, run: Run, to: RunStatus, reason: str | None = None, **
 
     if run.finished:
         pulses.forget(tx, run)
+        loose_ends.expire_requests(tx, run)
         for worker in loose_ends.live_workers(tx, run.id):
             loose_ends.end_worker(
                 tx, worker, "stopped" if to == "completed" else "terminated", f"The run is {to}."

@@ -8,7 +8,7 @@ from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import Listing
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import control, loose_ends, reporting
+from claimgraph.graph.work import control, loose_ends, orders, reporting
 from claimgraph.graph.work.records import Steering, Worker
 
 
@@ -28,13 +28,16 @@ def steer_task(tx: Transaction, caller: Caller, task_id: str, given: Instruction
 
 def steer_worker(tx: Transaction, caller: Caller, worker_id: str, given: Instruction) -> Steering:
     worker = changing.to_act_on(tx, caller, Worker, worker_id, Act(expected_version=given.expected_version))
+    run = caller.fetch(tx, Run, worker.run_id)
+    orders.require_say_over(caller, run)
     if worker.stopped_at:
         raise Conflict(f"The worker is {worker.status}. That is final.")
-    return _store(tx, "worker.steered", caller.fetch(tx, Run, worker.run_id), worker, given)
+    return _store(tx, "worker.steered", run, worker, given)
 
 
 def _store(tx: Transaction, kind: str, run: Run, about: Run | Worker, given: Instruction) -> Steering:
     worker_id = about.id if isinstance(about, Worker) else None
-    steering = reporting.part_of(tx, run, Steering, given, worker_id=worker_id)
+    fields = reporting.without_secrets(instruction=given.instruction)
+    steering = reporting.part_of(tx, run, Steering, worker_id=worker_id, **fields)
     tx.emit(kind, about, {"steering_id": steering.id}, add=[steering], link=reporting.contained(steering))
-    return steering
+    return reporting.note_redaction(tx, steering, fields)

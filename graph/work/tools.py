@@ -55,6 +55,8 @@ def request(tx: Transaction, caller: Caller, worker_id: str, new: ToolRequest) -
 def report(tx: Transaction, caller: Caller, call_id: str, told: ToolReport) -> ToolInvocation:
     call = changing.to_act_on(tx, caller, ToolInvocation, call_id, told)
     workers.at_work(tx, caller, call.worker_id)
+    if (call.status, told.event) == ("requested", "started"):
+        reporting.require_status(reporting.to_report_for(tx, caller, call.run_id), "running", "verifying")
     fields = reporting.without_secrets(
         progress=told.progress, result=told.result, error=told.error, reason=told.reason
     )

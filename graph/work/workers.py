@@ -12,7 +12,7 @@ from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import loose_ends, reporting, run_states
+from claimgraph.graph.work import loose_ends, orders, reporting, run_states
 from claimgraph.graph.work.records import Worker, WorkerFields
 from claimgraph.graph.work.routing.resolving import resolve_route
 
@@ -69,17 +69,18 @@ def start(tx: Transaction, caller: Caller, worker_id: str, asked: WorkerStart) -
             f"The worker speaks no contract version that this service does: {spoken}.",
             supported=list(CONTRACT_VERSIONS),
         )
-    return changing.revise(
+    fields = reporting.without_secrets(native_handle=asked.native_handle, reason=asked.reason)
+    worker = changing.revise(
         tx,
         "worker.started",
         worker,
-        asked.reason,
         event_class="user-detail",
         status="running",
         contract_version=max(shared),
-        native_handle=asked.native_handle,
         started_at=tx.now,
+        **fields,
     )
+    return reporting.note_redaction(tx, worker, fields)
 
 
 def stop(tx: Transaction, caller: Caller, worker_id: str, act: Act) -> Worker:
@@ -87,7 +88,9 @@ def stop(tx: Transaction, caller: Caller, worker_id: str, act: Act) -> Worker:
 
 
 def terminate(tx: Transaction, caller: Caller, worker_id: str, act: Act) -> Worker:
-    return _end(tx, caller, changing.to_act_on(tx, caller, Worker, worker_id, act), "terminated", act.reason)
+    worker = changing.to_act_on(tx, caller, Worker, worker_id, act)
+    orders.require_say_over(caller, caller.fetch(tx, Run, worker.run_id))
+    return _end(tx, caller, worker, "terminated", act.reason)
 
 
 def at_work(tx: Transaction, caller: Caller, worker_id: str) -> Worker:
@@ -124,6 +127,8 @@ def _recount_principals(tx: Transaction, run: Run) -> Run:
 
 def _require_reach(tx: Transaction, run: Run, principal_id: str) -> None:
     if run.visibility == "private":
-        raise Invalid.field("principal_id", "cannot see the run, which is private")
+        raise Invalid.field(
+            "principal_id", "cannot see the run, which is private. Make its task in a Space that is shared"
+        )
     if run.workspace_id and roles_of(tx, principal_id).get(run.workspace_id, "reader") == "reader":
         raise Invalid.field("principal_id", "cannot write in the run's workspace")

@@ -186,3 +186,30 @@ def test_a_subscriber_follows_a_notification_through_its_life(owner):
     assert heard == [
         f"notification.{k}" for k in ("created", "displayed", "read", "dismissed", "acted", "archived")
     ]
+
+
+def test_only_those_who_could_decide_a_request_are_told_of_it(owner):
+    requester = owner.colleague(["*"], principal_kind="human")
+    puppet, modest = (
+        each.colleague(["*"], principal_kind="human", max_trust="asserted") for each in (requester, owner)
+    )
+    action = ask(requester, started(requester))
+    claim = owner.claim(owner.observe(visibility="organization"))
+    lift = data(requester.post("/v1/approvals/claims", claim_id=claim, consequence="It is taught."))["id"]
+    for person, told in ((owner, {action, lift}), (modest, {action}), (puppet, set()), (requester, set())):
+        assert {each["resource_id"] for each in notifications(person)} == told
+
+
+@pytest.mark.parametrize("halt", ["blocked", "failed"])
+def test_a_step_that_halts_tells_the_owner_holds_back_the_next_and_can_start_again(owner, halt):
+    task = data(owner.post("/v1/tasks", space_id=owner.space(), title="Fire", goal="It is fired."))["id"]
+    plan = [{"key": "load", "title": "Load"}, {"key": "fire", "title": "Fire", "depends_on": ["load"]}]
+    data(owner.post(f"/v1/tasks/{task}/plan", steps=plan))
+    run = data(owner.post(f"/v1/tasks/{task}/start"))["id"]
+    step = {each["key"]: each["id"] for each in data(owner.get("/v1/steps", run_id=run))["items"]}
+    for to in ("started", halt):
+        data(owner.post(f"/v1/steps/{step['load']}/transition", to=to))
+    [told] = notifications(owner, notification_class="progress")
+    assert (told["template"], told["resource_id"], told["run_id"]) == (f"step.{halt}", step["load"], run)
+    assert "waits for" in refusal(owner.post(f"/v1/steps/{step['fire']}/transition", to="started"), 409)
+    assert data(owner.post(f"/v1/steps/{step['load']}/transition", to="started"))["status"] == "started"

@@ -179,3 +179,30 @@ def test_expiry_holds_before_the_chore_announces_it(empty_store):
             graph.write(person, deciding.decide, waiting, yes)
         assert statuses_after_the_chore() == ["expired", "expired"]
     assert grants.expire_lapsed in [chore.work for chore in CHORES]
+
+
+def test_a_request_that_nobody_could_decide_is_refused(owner, space):
+    person_of(owner)
+    for run in (run_in(owner, space), "my-label"):
+        assert "have it ask" in refusal(asking(owner, run), 409)
+
+
+def test_a_request_is_as_risky_as_its_task_so_that_its_grant_is_of_use(owner, agent, space):
+    run = run_in(agent, space, risk="R4")
+    approved = data(decide(owner, ask(agent, run)))
+    assert (approved["risk"], attempt(agent, run)) == ("R4", approved["id"])
+
+
+def test_a_request_expires_with_its_run(owner, agent, run):
+    approval = ask(agent, run, scope="global")
+    data(agent.post(f"/v1/runs/{run}/cancel"))
+    assert "expired" in refusal(decide(owner, approval), 409)
+
+
+def test_a_request_keeps_no_credential_and_its_grant_still_covers_only_its_target(owner, agent, run):
+    target = "https://shop.example/order?token=hunter2"
+    approved = data(decide(owner, ask(agent, run, target=target, consequence=target, previews=[target])))
+    assert "hunter2" not in str(approved)
+    for other in (target + "3", approved["target"]):
+        assert attempt(agent, run, target=other) == "needs_approval"
+    assert attempt(agent, run, target=target) == approved["id"]

@@ -58,3 +58,10 @@ def test_a_heartbeat_puts_off_the_lapse(owner, graph, operator):
     assert read(owner, "runs", run)["status"] == "running"
     notice_lapses(graph, owner, 2500)
     assert read(owner, "runs", run)["status"] == "interrupted"
+
+
+def test_a_run_that_falls_silent_while_verifying_is_interrupted(owner, graph):
+    run = started(owner)
+    data(move(owner, run, "verifying"))
+    notice_lapses(graph, owner, 600)
+    assert read(owner, "runs", run)["status"] == "interrupted"

@@ -15,7 +15,7 @@ from claimgraph.graph.inputs import Identifier, Input, Instant, Prose
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
-from claimgraph.graph.work.approvals import requests
+from claimgraph.graph.work.approvals import people, requests
 from claimgraph.graph.work.approvals.records import APPROVE_CLAIM, Approval, Grant, Reference
 
 
@@ -30,6 +30,7 @@ def request(tx: Transaction, caller: Caller, new: NewClaimApproval) -> Approval:
     claim = _approvable(tx, caller, new.claim_id)
     if claim.visibility == "private":
         raise Invalid.field("claim_id", "names a private claim, which no approver could read")
+    people.require_possible_decider(tx, caller)
     approval = changing.drafted(
         tx,
         Approval,

@@ -5,10 +5,9 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.errors import Forbidden
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
-from claimgraph.graph.managed.records import Risk, Space
+from claimgraph.graph.managed.records import Risk
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.work.approvals.records import ANY_TARGET, TIMED, Approval, Grant
+from claimgraph.graph.work.approvals.records import TIMED, Approval, Grant
 
 
 def require_approval(
@@ -20,17 +19,15 @@ def require_approval(
     target: str | None,
     risk: Risk,
     step_id: str | None = None,
-) -> str | None:
-    """The id of the approval whose grant covers this action, or None if it needs none.
+) -> str:
+    """The id of the approval whose grant covers this action.
 
     A grant for once is used up, unless a lasting one covers the action too. A refusal writes nothing.
     """
-    if risk < approval_from(tx, run):
-        return None
     covering = [
         approval
         for approval in tx.scan(Approval, "granted", [capability])
-        if approval.target in (target, ANY_TARGET)
+        if approval.covers(target)
         and risk <= approval.risk
         and not approval.lapsed(tx.now)
         and _extends_to(approval, caller, run, step_id)
@@ -45,12 +42,6 @@ def require_approval(
         grant = Grant(scope="once", used_by=caller.principal_id)
         changing.revise(tx, "approval.used", chosen, status="used", grant=grant, event_class="user-detail")
     return chosen.id
-
-
-def approval_from(graph: Reader, run: Run) -> Risk:
-    """A Space that is tightened binds the runs that have already started."""
-    space = graph.get(Space, run.space_id) if run.space_id else None
-    return min(run.policy.approval_from, space.policy.approval_from) if space else run.policy.approval_from
 
 
 def expire_lapsed(errand: Errand) -> bool:

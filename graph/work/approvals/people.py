@@ -2,7 +2,7 @@
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import ApiKey
-from claimgraph.graph.errors import Forbidden, Invalid, OutOfReach
+from claimgraph.graph.errors import Conflict, Forbidden, Invalid, OutOfReach
 from claimgraph.graph.store.filters import ANYTHING, Filter
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.work.approvals.records import Approval
@@ -24,13 +24,26 @@ def fetch(graph: Reader, caller: Caller, approval_id: str) -> Approval:
 def approver_for(graph: Reader, caller: Caller, named: str | None) -> str:
     """Nobody else can see a private run, so its request goes to one person: by default, the key's issuer."""
     approver_id, keys = named or caller.key.issued_by, list(graph.scan(ApiKey))
-    dependent = _keys_stemming_from(caller.principal_id, keys)
-    for key in keys:
-        if key.principal_id == approver_id and key.principal_kind == "human" and key.id not in dependent:
+    for key in independent_of(caller.principal_id, keys):
+        if key.principal_id == approver_id:
             return key.principal_id
     raise Invalid.field(
         "approver_id", "must name, for a private run, a person whose key does not stem from the requester"
     )
+
+
+def independent_of(requester_id: str, oldest_first: list[ApiKey]) -> list[ApiKey]:
+    """The keys of people that do not stem from the requester."""
+    dependent = _keys_stemming_from(requester_id, oldest_first)
+    return [key for key in oldest_first if key.principal_kind == "human" and key.id not in dependent]
+
+
+def require_possible_decider(graph: Reader, caller: Caller) -> None:
+    if not independent_of(caller.principal_id, list(graph.scan(ApiKey))):
+        raise Conflict(
+            "Nobody could decide this request, since every person's key is yours or stems from yours. "
+            "Issue a key for an agent, have it ask, and decide with your own."
+        )
 
 
 def require_independent_person(graph: Reader, caller: Caller, approval: Approval) -> None:

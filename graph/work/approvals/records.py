@@ -1,5 +1,6 @@
 """An approval is a request until it is decided. Once approved, it holds the grant."""
 
+from hashlib import sha256
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -17,6 +18,10 @@ Reference = Annotated[str, text(2000)]
 ANY_TARGET = "*"
 APPROVE_CLAIM = "claims.approve"
 TIMED = "timed"
+
+
+def hash_of(target: str) -> str:
+    return f"sha256:{sha256(target.encode()).hexdigest()}"
 
 
 class ApprovalFields(Input):
@@ -61,6 +66,15 @@ class Approval(BesideRun, ApprovalFields):
     decided_by: str | None = None
     decided_at: str | None = None
     grant: Grant | None = None
+    redacted: bool = False
+    """Whether a credential was taken out of it."""
+    target_hash: str | None = None
+    """Of the target as it was sent, if a credential was taken out of that."""
+
+    def covers(self, target: str | None) -> bool:
+        if self.target_hash:
+            return target is not None and hash_of(target) == self.target_hash
+        return self.target in (target, ANY_TARGET)
 
     @property
     def granted(self) -> str | None:

@@ -16,9 +16,9 @@ from claimgraph.graph.managed.reading import KnownAt, Listing, ListQuery
 from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY
-from claimgraph.graph.work import beside_run
+from claimgraph.graph.work import beside_run, policy, reporting
 from claimgraph.graph.work.approvals import people
-from claimgraph.graph.work.approvals.records import Approval, ApprovalFields
+from claimgraph.graph.work.approvals.records import Approval, ApprovalFields, hash_of
 from claimgraph.graph.work.records import RunStep
 
 REQUEST_LIFETIME = timedelta(days=7)
@@ -48,6 +48,7 @@ def request(tx: Transaction, caller: Caller, new: NewApproval) -> Approval:
         raise Invalid.field("step_id", 'is required when the scope is "step"')
     if new.scope == "space" and not run.space_id:
         raise Invalid.field("scope", 'cannot be "space", since the run is in no Space')
+    people.require_possible_decider(tx, caller)
     private = run.visibility == "private"
     if new.approver_id and not private:
         raise Invalid.field("approver_id", "is only for a private run; this one's readers can all be asked")
@@ -57,6 +58,7 @@ def request(tx: Transaction, caller: Caller, new: NewApproval) -> Approval:
         Place.of(run),
         new,
         run_id=run.id,
+        risk=policy.risk_in_force(tx, run, new.risk),
         subject_id=run.subject_id,
         approver_id=people.approver_for(tx, caller, new.approver_id) if private else None,
         expires_at=deadline(tx, new.expires_at, REQUEST_LIFETIME),
@@ -65,9 +67,14 @@ def request(tx: Transaction, caller: Caller, new: NewApproval) -> Approval:
 
 
 def announce(tx: Transaction, approval: Approval) -> Approval:
-    return beside_run.create(
-        tx, "approval.requested", approval, {"risk": approval.risk, "scope": approval.scope}
+    fields = reporting.without_secrets(
+        target=approval.target, consequence=approval.consequence, previews=approval.previews
     )
+    if fields["target"] != approval.target:
+        fields["target_hash"] = hash_of(approval.target)
+    facts = {"risk": approval.risk, "scope": approval.scope}
+    stored = beside_run.create(tx, "approval.requested", approval.but(**fields), facts)
+    return reporting.note_redaction(tx, stored, fields)
 
 
 def deadline(tx: Transaction, given: str | None, usual: timedelta) -> str:

@@ -1,0 +1,111 @@
+import pytest
+
+from tests.client import data, refusal
+from tests.work.running import (
+    WORKER_SCOPES,
+    begin,
+    events,
+    hired,
+    in_flight,
+    move,
+    new_task,
+    read,
+    started,
+)
+
+REPORTING_SCOPES = [scope for scope in WORKER_SCOPES if scope != "tasks:write"]
+TOKEN = "ghp_" + "a" * 36
+
+
+@pytest.fixture
+def agent(owner):
+    return owner.colleague(WORKER_SCOPES)
+
+
+def test_only_a_person_ends_a_persons_pause(owner, agent):
+    task = new_task(agent, space_id=owner.space())
+    run = started(agent, task)
+    data(owner.post(f"/v1/tasks/{task}/pause"))
+    assert read(agent, "runs", run)["held_by"] == owner.principal_id
+    branch = data(agent.post(f"/v1/runs/{run}/branch"))["id"]
+    for answer in (
+        move(agent, run, "running"),
+        move(agent, run, "cancelled"),
+        move(agent, branch, "running"),
+        agent.post(f"/v1/tasks/{task}/resume"),
+        agent.post(f"/v1/tasks/{task}/start"),
+        agent.post(f"/v1/runs/{run}/cancel"),
+    ):
+        assert "A person paused" in refusal(answer, 403)
+    data(owner.post(f"/v1/tasks/{task}/resume"))
+    data(move(agent, run, "paused"))
+    assert data(move(agent, run, "running"))["held_by"] is None
+
+
+def test_the_scopes_for_reporting_give_no_say_over_others(owner, agent):
+    run, other, peer = started(owner), started(owner), owner.colleague(REPORTING_SCOPES)
+    worker, _ = hired(owner, run, agent), hired(owner, run, peer, tool_grant=[])
+    for answer in (
+        peer.post(f"/v1/workers/{worker}/steer", instruction="Order for me."),
+        peer.post(f"/v1/workers/{worker}/terminate"),
+        *(peer.post(f"/v1/runs/{other}/{order}") for order in ("cancel", "branch", "retry")),
+    ):
+        assert "orders" in refusal(answer, 403)
+
+
+def test_one_worker_cannot_free_the_key_of_anothers_effect(owner, agent):
+    run, peer = started(owner), owner.colleague(REPORTING_SCOPES)
+    effect, second = in_flight(agent, run, worker_id=hired(owner, run, agent)), hired(owner, run, peer)
+    for outcome in ("failed_before_effect", "denied", "confirmed"):
+        refusal(peer.post(f"/v1/effects/{effect}/finish", outcome=outcome), 403)
+    assert not data(begin(peer, run, worker_id=second))["proceed"]
+    assert data(peer.post(f"/v1/effects/{effect}/finish", outcome="unknown"))["status"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("kind", "tighter", "denial"),
+    [
+        ("spaces", {"policy": {"denied_tools": ["shop.order"]}}, "denied_by_policy"),
+        ("tasks", {"policy_overrides": {"denied_tools": ["shop.order"]}}, "denied_by_policy"),
+        ("tasks", {"policy_overrides": {"approval_from": "R2"}}, "needs_approval"),
+        ("tasks", {"risk": "R4"}, "needs_approval"),
+    ],
+)
+def test_tightening_binds_a_run_that_has_started(owner, kind, tighter, denial):
+    run = read(owner, "runs", started(owner))
+    record = read(owner, kind, run[f"{kind[:-1]}_id"])
+    data(owner.patch(f"/v1/{kind}/{record['id']}", expected_version=record["version"], **tighter))
+    assert data(begin(owner, run["id"]))["effect"]["denial"] == denial
+
+
+def test_a_tool_call_does_not_start_once_its_run_is_paused(owner, agent):
+    run = started(owner)
+    call = data(agent.post(f"/v1/workers/{hired(owner, run, agent)}/tool-invocations", tool="shop.order"))
+    data(move(owner, run, "paused"))
+    report = f"/v1/tool-invocations/{call['id']}/report"
+    assert "is paused" in refusal(agent.post(report, event="started"), 409)
+    data(agent.post(report, event="failed"))
+
+
+def test_orders_and_reasons_are_stored_without_credentials(owner, agent):
+    task = new_task(owner)
+    run = started(owner, task)
+    new = {"worker_class": "buyer", "runtime_adapter": "script"}
+    worker = data(owner.post(f"/v1/runs/{run}/workers", new))["id"]
+    effect = in_flight(owner, run)
+    data(owner.post(f"/v1/effects/{effect}/finish", outcome="unknown"))
+    found = [{"effect_id": effect, "outcome": "confirmed", "readback": "Order 7"}]
+    acts = {
+        f"workers/{worker}/start": {"contract_versions": [1], "native_handle": TOKEN},
+        f"workers/{worker}/steer": {"instruction": f"Use {TOKEN}"},
+        f"workers/{worker}/stop": {"reason": TOKEN},
+        f"runs/{run}/reconcile": {"reason": TOKEN, "effects": found},
+        f"runs/{run}/branch": {"reason": TOKEN},
+        f"runs/{run}/cancel": {"reason": TOKEN},
+        f"tasks/{task}/cancel": {"reason": TOKEN},
+    }
+    for path, body in acts.items():
+        stored = str(data(owner.post(f"/v1/{path}", body)))
+        assert "[redacted]" in stored, path
+        assert TOKEN not in stored, path
+    assert len(events(owner, kind="security.secret_redacted")) >= len(acts)
