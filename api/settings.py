@@ -6,14 +6,15 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from claimgraph.graph.audit.signing import KEY_FILE_NAME, OutsideWithKey
 from claimgraph.graph.context.embedding import load_model
 from claimgraph.graph.errors import Invalid
-from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import Outdated, Store
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
@@ -32,6 +33,8 @@ class Settings(BaseSettings):
     roots: list[str] = []
     secrets: dict[str, dict[str, str]] = Field({}, repr=False)
     private_hosts: list[str] = []
+    signing_key: Path | None = None
+    checkpoints_to: str | None = Field(None, repr=False)
     org: str | None = None
     host: str = "127.0.0.1"
     port: int = Field(8787, ge=0, le=65535)
@@ -60,6 +63,13 @@ class Settings(BaseSettings):
     @classmethod
     def _in_full(cls, folder: Path | None) -> Path | None:
         return folder and folder.expanduser().absolute()
+
+    @field_validator("checkpoints_to")
+    @classmethod
+    def _folder_or_https(cls, place: str | None) -> str | None:
+        if place and "://" in place and not (place.startswith("https://") and urlsplit(place).hostname):
+            raise ValueError("give a folder, or a URL that starts with https://")
+        return place
 
     @classmethod
     def overridden(cls, flags: Mapping[str, Any]) -> Self:
@@ -116,7 +126,13 @@ class Settings(BaseSettings):
     def open_graph(self) -> ClaimGraph:
         model = load_model(self.embedding_model) if self.embeddings else None
         graph = ClaimGraph(self.open_store(), model=model)
-        graph.outside = Outside(tuple(self.roots), self.secrets, tuple(self.private_hosts))
+        graph.outside = OutsideWithKey(
+            tuple(self.roots),
+            self.secrets,
+            tuple(self.private_hosts),
+            signing_key=(self.signing_key or self.folder / KEY_FILE_NAME).expanduser(),
+            checkpoints_to=self.checkpoints_to,
+        )
         return graph
 
     def as_environment(self) -> dict[str, str]:

@@ -22,6 +22,7 @@ _MODULES = (
     "work.routing.records",
     "erasure.records",
     "system.records",
+    "audit.records",
 )
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from claimgraph.graph.access.errand import Errand
+from claimgraph.graph.audit.checkpoints import sign_daily
 from claimgraph.graph.ledger import replies
 from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.work.approvals.grants import expire_lapsed
@@ -31,5 +32,6 @@ CHORES = [
     Chore(sweep_replies, 600),
     Chore(notify, 2, can_rest=True),
     Chore(expire_lapsed, 10, can_rest=True),
+    Chore(sign_daily, 600),
     Chore(notice_lapses, 5, can_rest=True),
 ]

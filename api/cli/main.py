@@ -9,6 +9,7 @@ from claimgraph.api.cli import (
     access,
     analysis,
     asking,
+    auditing,
     backups,
     deciding,
     exporting,
@@ -57,6 +58,9 @@ app.command("export")(command(exporting.export))
 app.command("sync")(command(syncing.sync))
 app.command("paths")(command(syncing.paths))
 app.command("cypher")(command(analysis.cypher))
+app.command("verify")(command(auditing.verify))
+app.command("checkpoint")(command(auditing.checkpoint))
+app.command("bundle")(command(auditing.bundle))
 app.command("backup")(command(backups.backup))
 app.command("restore")(command(backups.restore))
 app.add_typer(org, name="org")
