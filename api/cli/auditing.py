@@ -140,6 +140,8 @@ def _show_stores(results: list["Verification"]) -> None:
         _show_verdict(found.org_id, found, f"Checked {', '.join(amounts)}.")
         if found.erased:
             show(f"  Versions and edges erased: {found.erased:,}, the last at event {found.last_erasure:,}.")
+        if found.checkpoints and (found.last_erasure or 0) > found.checkpoints[-1].size:
+            show("  That erasure came after the last checkpoint, which does not vouch for what it left.")
         show(*(f"  Held against {_checkpoint_words(each)}." for each in found.checkpoints))
         if not found.checkpoints:
             show("  Held against no checkpoint, so the history rests on the operator's word.")

@@ -33,10 +33,11 @@ class Accounts:
         self._faults = faults
         self._owed: list[tuple[int, bytes, str]] = []
         self._spans: list[tuple[str, int, int | None, int | None]] = []
+        self._erasures: list[tuple[int, str]] = []
         self._db = apsw.Connection("")
         self._db.execute(
             """CREATE TABLE owed (sequence, digest, subject); CREATE TABLE spans (id, began, ended, born);
-               BEGIN"""
+               CREATE TABLE erasures (sequence, subject); BEGIN"""
         )
 
     def close(self) -> None:
@@ -62,12 +63,23 @@ class Accounts:
         self._flush()
         for record_id, spans in groupby(self._db.execute("SELECT * FROM spans ORDER BY 1, 2"), itemgetter(0)):
             self._check_history(record_id, [span[1:] for span in spans])
+        self._erasing = self._db.execute("SELECT sequence, min(subject) FROM erasures GROUP BY 1 ORDER BY 1")
+        self._next_erasure: Any = next(self._erasing, _NO_MORE)
         self._sorted = self._db.execute("SELECT * FROM owed ORDER BY sequence")
         self._next: Any = next(self._sorted, _NO_MORE)
 
     def settle(self, event: Event) -> None:
         if self._next[0] < event.sequence:
             self.settle_before(event.sequence)
+        while self._next_erasure[0] <= event.sequence:
+            # Else an edit could pass for an erasure, under an event that draws no attention.
+            if not event.kind.endswith(".erased"):
+                self._faults.add(
+                    self._next_erasure[0],
+                    self._next_erasure[1],
+                    "was rewritten by an event that is not an erasure",
+                )
+            self._next_erasure = next(self._erasing, _NO_MORE)
         rows = []
         while self._next[0] == event.sequence:
             rows.append(self._next)
@@ -88,6 +100,7 @@ class Accounts:
             self._owed.append((began, digest, subject))
         elif is_sound(salt, placed := chain.placements(salt, digest, began)):
             self._owed += [(sequence, each, subject) for sequence, each in placed]
+            self._erasures += [(sequence, subject) for sequence, _ in placed[1:]]
             self.erased, self.last_erasure = self.erased + 1, max(self.last_erasure, placed[-1][0])
         else:
             self._faults.add(began, subject, "has a salt that no write or erasure gives")
@@ -97,7 +110,8 @@ class Accounts:
     def _flush(self) -> None:
         self._db.executemany("INSERT INTO owed VALUES (?, ?, ?)", self._owed)
         self._db.executemany("INSERT INTO spans VALUES (?, ?, ?, ?)", self._spans)
-        self._owed, self._spans = [], []
+        self._db.executemany("INSERT INTO erasures VALUES (?, ?)", self._erasures)
+        self._owed, self._spans, self._erasures = [], [], []
 
     def _check_history(self, record_id: str, spans: list[tuple[Any, ...]]) -> None:
         """Digests fix where each version began. From that follow where it ended and when it was born."""

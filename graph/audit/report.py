@@ -78,8 +78,8 @@ def _entry(number: int, record: ProvenRecord, times: dict[int, str]) -> Entry:
             f"Retracted by {retractions[0]['actor_id']}: {retractions[0]['reason']}",
         )
     if erasures:
-        status = "erased"
-        meaning = f"It was erased on {times[erasures[-1][0]]}. What it first said cannot be shown or proved."
+        status, what = ("erased", "Its text") if "erased_at" in fields else (status, "Part of it")
+        meaning += f" {what} was erased on {times[erasures[-1][0]]}, and cannot be shown or proved."
     facts = {
         "Source": fields.get("source_ref") or fields.get("source_type"),
         "Trust": fields.get("trust", "").replace("_", " "),

@@ -106,7 +106,7 @@ class _Check:
             if found.versions % BATCH == 0:
                 self._report(0, version.born or 0)
         check_standings(graph, beliefs, self._faults)
-        if not last_access <= self._head.access_sequence <= self._head.sequence:
+        if last_access != self._head.access_sequence:
             self._faults.add(None, "the head", "does not mark the last change to keys and roles")
         for edge in session.all_edges():
             accounts.enter_edge(edge)

@@ -178,6 +178,17 @@ def test_a_body_that_names_a_record_now_out_of_sight_is_withheld(owner, pem):
     assert "withheld" in agent.get(f"/v1/nodes/{pack['context_id']}/bundle/report").text
 
 
+def test_a_bundle_of_the_past_shows_what_was_since_erased_as_erased(owner, pem):
+    story = tell_story(owner)
+    data(owner.delete(f"/v1/observations/{story.reading}"))
+    bundle = bundle_of(owner, story.derived, known_at=story.before)
+    check_as_the_manual_says(bundle, pem)
+    assert story.reading in bodies(bundle)
+    assert "thermocouple" not in json.dumps(bundle)
+    page = owner.get(f"/v1/nodes/{story.derived}/bundle/report", known_at=story.before).text
+    assert "Its text was erased on" in page
+
+
 def test_the_report_keeps_text_as_text_and_loads_nothing(owner):
     hostile = '<script>alert(1)</script><img src="//127.0.0.1/x">{{ 7 * 7 }}'
     claim = owner.claim(owner.observe(hostile + "\u202e", ref=hostile), statement=hostile)

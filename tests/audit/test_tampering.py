@@ -13,6 +13,7 @@ from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.audit import checkpoints
 from claimgraph.graph.audit.verification import verify
+from claimgraph.graph.erasure.purging import PurgeOptions, purge
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import Event
@@ -233,6 +234,26 @@ def test_a_false_standing_is_caught_even_with_every_hash_recomputed(copy, honest
         rewrite(db, honest, honest.derived, old, new)
     faults = verified(copy, honest).faults
     assert [fault.subject for fault in faults if "works out as" in fault.problem] == [honest.derived]
+
+
+def test_an_edit_dressed_as_an_erasure_is_caught(copy, honest):
+    def edit(tx, caller):
+        [stored] = tx.versions(honest.reading)
+        tx.emit("audit.viewed", stored.record, erase=[(stored, stored.record.but(content="It read 900."))])
+
+    with Settings(data=copy).open_graph() as graph:
+        graph.write(graph.operator(), edit)
+    [fault] = verified(copy, honest, honest.checkpoint).faults
+    assert (fault.subject, "not an erasure" in fault.problem) == (honest.reading, True)
+
+
+def test_what_an_erasure_left_cannot_be_edited(copy, honest):
+    with Settings(data=copy).open_graph() as graph:
+        graph.perform(graph.operator(), purge, honest.reading, PurgeOptions())
+    assert verified(copy, honest, honest.checkpoint).intact
+    with database(copy) as db:
+        db.execute("UPDATE nodes SET body = replace(body, 'redacted', '900') WHERE id = ?", (honest.reading,))
+    assert [fault.subject for fault in verified(copy, honest).faults] == [honest.reading]
 
 
 def test_an_altered_record_is_never_signed_into_a_bundle(copy, honest, tmp_path):

@@ -7,6 +7,7 @@ from claimgraph.graph.audit import accounts, verification
 from claimgraph.graph.audit.verification import verify
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
+from tests.client import data
 
 
 @pytest.fixture
@@ -59,7 +60,8 @@ def test_a_restored_store_verifies_against_a_checkpoint_from_before(empty_store,
     first, second = InProcess(Settings(data=tmp_path / "first")), InProcess(empty_store)
     table, kept, key = tmp_path / "table.csv", tmp_path / "kept.json", tmp_path / "key.pem"
     table.write_text(
-        "claim,evidence,source\n" + "".join(f"Pot {n}.,Seen {n}.,s{n % 2}\n" for n in range(150))
+        "claim,evidence,source,relation\n"
+        + "".join(f"Pot {n}.,Seen {n}.,s{n % 2},supports\n" for n in range(150))
     )
     first.text("import", table)
     first.text("checkpoint", "--out", kept, "--public-key", key)
@@ -69,6 +71,15 @@ def test_a_restored_store_verifies_against_a_checkpoint_from_before(empty_store,
     second.text("retract", "--source", "s0", "--reason", "Wrong too.")
     [found] = second.json("verify", "--checkpoint", kept, "--public-key", key)["organizations"]
     assert (found["intact"], found["standings"], len(found["checkpoints"])) == (True, 150, 1)
+
+
+def test_a_store_with_purges_verifies_against_a_checkpoint_from_before(cli, owner, tmp_path):
+    story, kept, key = tell_story(owner), tmp_path / "kept.json", tmp_path / "key.pem"
+    cli.text("checkpoint", "--out", kept, "--public-key", key)
+    for observation_id in (story.doubt, story.log, story.reading):
+        data(owner.delete(f"/v1/observations/{observation_id}"))
+    said = cli.text("verify", "--checkpoint", kept, "--public-key", key)
+    assert "That erasure came after the last checkpoint" in said
 
 
 def test_climate_fever_verifies(cli, real_data):
