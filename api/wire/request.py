@@ -56,8 +56,8 @@ async def read_body(headers: dict[bytes, bytes], receive: Receive, largest: int)
         message = await receive()
         if message["type"] == "http.disconnect":
             raise Disconnected
-        body += message["body"]
-        if not message["more_body"] and len(body) <= largest:
+        body += message.get("body", b"")
+        if not message.get("more_body") and len(body) <= largest:
             return bytes(body)
     raise TooLarge(f"The body is larger than {largest:,} bytes.")
 

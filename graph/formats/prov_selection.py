@@ -22,7 +22,7 @@ from claimgraph.graph.work.records import Effect
 
 Notation = Literal["json", "provn", "turtle"]
 
-MOST_SERVED = 50_000
+MOST_SERVED = 20_000
 """Records and edges together. The library holds a whole document in memory."""
 
 

@@ -1,0 +1,39 @@
+"""Serving a fixture so that its answers depend on nothing but what it holds."""
+
+import asyncio
+import gzip
+from contextlib import contextmanager
+from pathlib import Path
+
+from starlette.testclient import TestClient
+
+from claimgraph.api.app import Service
+from claimgraph.api.settings import Settings
+from claimgraph.graph.store.sqlite.engine import FILE_NAME
+from tests.client import Client
+
+HERE = Path(__file__).parent
+STORE, BACKUP, ANSWERS = f"{FILE_NAME}.gz", "store.backup.gz", "answers.json.gz"
+
+
+def unpacked_store(fixture, folder):
+    folder.mkdir()
+    (folder / FILE_NAME).write_bytes(gzip.decompress((fixture / STORE).read_bytes()))
+    return Settings(data=folder)
+
+
+@contextmanager
+def served(graph, issued):
+    service = Service(graph)
+    service.graph.do_chores = lambda: asyncio.sleep(0)
+    with TestClient(service) as http:
+        yield Client(http, issued)
+
+
+def answer(client, path):
+    """None unless it is a success in the usual envelope."""
+    response = client.get(path)
+    if response.status_code != 200 or not response.content.startswith(b'{"data":'):
+        return None
+    # Asking is itself a use of the key.
+    return response.json(object_hook=lambda fields: fields | dict.fromkeys(fields.keys() & {"last_used_at"}))["data"]
