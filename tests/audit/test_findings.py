@@ -113,4 +113,7 @@ def test_the_command_shows_text_as_text(owner, shared_store):
 def test_climate_fever_has_401_claims_with_one_origin(shared_store, owner, real_data):
     run_command(shared_store, "import", real_data / "climate-fever.csv", "--org", owner.org_id, check=True)
     counts = data(owner.get(PATH, dispute_days=0))["counts"]
-    assert {kind: count for kind, count in counts.items() if count} == {"single_origin": 401, "old_dispute": 154}
+    assert {kind: count for kind, count in counts.items() if count} == {
+        "single_origin": 401,
+        "old_dispute": 154,
+    }

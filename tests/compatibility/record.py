@@ -18,10 +18,10 @@ from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire.streaming import EVENT_STREAM
 from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import NewOrganization, system
+from claimgraph.graph.audit.signing import OutsideWithKey
 from claimgraph.graph.chores import CHORES
 from claimgraph.graph.formats.backup.archive import FORMAT_VERSION
 from claimgraph.graph.formats.backup.saving import back_up
-from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import SCHEMA_VERSION
 from claimgraph.graph.store.records import RECORD_TYPES
@@ -41,7 +41,7 @@ def record(fixture, scratch):
 
     (notes := scratch / "root" / "notes").mkdir(parents=True)
     graph = ClaimGraph(SqliteStore(scratch / "told"), now)
-    graph.outside = Outside((str(notes.parent),))
+    graph.outside = OutsideWithKey((str(notes.parent),), signing_key=scratch / "signing.key")
     issued = asdict(graph.create_organization(NewOrganization(name="Village")))
     with served(graph, issued) as owner:
         story.tell(owner, notes)
@@ -63,7 +63,12 @@ def record(fixture, scratch):
         served(ClaimGraph(store, lambda: ended), issued) as owner,
     ):
         answers = {path: given for path in _questions(ids) if (given := answer(owner, path)) is not None}
-    recorded = {"issued": issued, "now": ended, "holdings": asdict(contents.organizations[0]), "answers": answers}
+    recorded = {
+        "issued": issued,
+        "now": ended,
+        "holdings": asdict(contents.organizations[0]),
+        "answers": answers,
+    }
     (fixture / ANSWERS).write_bytes(gzip.compress(json.dumps(recorded, indent=1).encode(), mtime=0))
     print(f"{fixture.name}: {len(records)} records of {len(ids)} types, and {len(answers)} answers.")
     print(f"Types that the story lacks: {', '.join(sorted(RECORD_TYPES.keys() - ids.keys()))}")
@@ -73,7 +78,12 @@ def _questions(ids):
     """Each route that reads, about some records of each type. Most pairs are refused, and so left out."""
     chosen = [each for of_a_type in ids.values() for each in of_a_type[:RECORDS_OF_EACH_TYPE]]
     for route in ROUTES:
-        if route.method == "GET" and route.data_type and not route.public and route.media_type != EVENT_STREAM:
+        if (
+            route.method == "GET"
+            and route.data_type
+            and not route.public
+            and route.media_type != EVENT_STREAM
+        ):
             yield from dict.fromkeys(re.sub("{.*?}", each, route.path) for each in chosen)
 
 

@@ -14,6 +14,8 @@ from tests.client import Client
 
 HERE = Path(__file__).parent
 STORE, BACKUP, ANSWERS = f"{FILE_NAME}.gz", "store.backup.gz", "answers.json.gz"
+WHEN_ASKED = ("last_used_at", "exported_at")
+"""Fields that tell of the asking, and not of the store."""
 
 
 def unpacked_store(fixture, folder):
@@ -35,5 +37,6 @@ def answer(client, path):
     response = client.get(path)
     if response.status_code != 200 or not response.content.startswith(b'{"data":'):
         return None
-    # Asking is itself a use of the key.
-    return response.json(object_hook=lambda fields: fields | dict.fromkeys(fields.keys() & {"last_used_at"}))["data"]
+    return response.json(object_hook=lambda fields: {n: fields[n] for n in fields if n not in WHEN_ASKED})[
+        "data"
+    ]

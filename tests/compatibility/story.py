@@ -42,17 +42,32 @@ def _evidence(owner, space):
     )
     post(owner, f"claims/{first}/supersede", superseded_by=second, expected_version=1)
     post(owner, f"claims/{ringing}/sources", sources=cited(qualifies=[plaque]))
-    post(owner, f"claims/{ringing}/sources/withdraw", sources=cited(qualifies=[plaque]), reason="Beside the point.")
+    post(
+        owner,
+        f"claims/{ringing}/sources/withdraw",
+        sources=cited(qualifies=[plaque]),
+        reason="Beside the point.",
+    )
     context = compiled(owner, "bell", run_id="rehearsal", **place)["context_id"]
     post(owner, f"context/{context}/feedback", outcome="useful", claim_id=ringing)
     data(owner.post("/v1/retractions", source_ref="plaque", reason="It is a copy.", key="plaque"))
     data(owner.delete(f"/v1/observations/{slip}"))
-    post(owner, "memories", space_id=space, layer="space", category="custom", statement="Ring at noon.", sources=cited(supports=[survey]))
+    post(
+        owner,
+        "memories",
+        space_id=space,
+        layer="space",
+        category="custom",
+        statement="Ring at noon.",
+        sources=cited(supports=[survey]),
+    )
     return ringing
 
 
 def _conversation(owner, space):
-    post(owner, f"spaces/{space}/context-pack", entries=[{"role": "constraints", "text": "Never ring alone."}])
+    post(
+        owner, f"spaces/{space}/context-pack", entries=[{"role": "constraints", "text": "Never ring alone."}]
+    )
     book = post(owner, "resources", name="The ringer's handbook", kind="book")["id"]
     post(owner, f"resources/{book}/relationships", space_id=space)
     session = post(owner, "sessions", title="Festival plans", space_id=space)["id"]
@@ -81,7 +96,9 @@ def _work(owner, space, session, claim):
     post(owner, "routing/routes", name="usual", provider_id=provider, model="small")
     post(owner, "routing/policy", route="usual")
 
-    task = new_task(owner, space_id=space, title="Order a rope", goal="A rope is ordered.", origin_session_id=session)
+    task = new_task(
+        owner, space_id=space, title="Order a rope", goal="A rope is ordered.", origin_session_id=session
+    )
     post(owner, f"tasks/{task}/plan", steps=[{"key": "order", "title": "Place the order"}])
     run, agent = started(owner, task), owner.colleague(principal_id="buyer")
     worker = hired(owner, run, agent)
@@ -92,7 +109,17 @@ def _work(owner, space, session, claim):
     post(owner, f"tasks/{task}/steer", instruction="Prefer flax.")
     receipt = post(agent, "artifacts", name="receipt.txt", run_id=run)["id"]
     data(agent.request("POST", f"/v1/artifacts/{receipt}/content", content=b"One rope, twenty metres."))
-    effect = in_flight(owner, run, intent="Order a rope", target="shop/rope", idempotency_key="rope", request={})
-    post(agent, "approvals", run_id=run, capability="shop.pay", target="shop", risk="R4", consequence="It pays.")
+    effect = in_flight(
+        owner, run, intent="Order a rope", target="shop/rope", idempotency_key="rope", request={}
+    )
+    post(
+        agent,
+        "approvals",
+        run_id=run,
+        capability="shop.pay",
+        target="shop",
+        risk="R4",
+        consequence="It pays.",
+    )
     post(owner, f"effects/{effect}/finish", outcome="unknown")
     post(owner, f"claims/{claim}/expire", expected_version=1, reason="The festival is over.")

@@ -130,7 +130,9 @@ def test_the_past_is_exported_as_it_was_known(owner):
     then = this_moment()
     data(retract(owner, source_ref="firing-log"))
     owner.observe("Later.", ref="letter")
-    statuses = {name: one(each, "cg:status") for name, each in records(exported(owner, known_at=then)).items()}
+    statuses = {
+        name: one(each, "cg:status") for name, each in records(exported(owner, known_at=then)).items()
+    }
     assert statuses == {seen: "live", claim: "active"}
 
 
@@ -157,7 +159,10 @@ def test_the_command_replaces_no_file_and_guesses_no_notation(owner, shared_stor
 
 
 def test_climate_fever_loads_in_prov_and_rdflib(owner, shared_store, real_data, tmp_path):
-    cli, table = InProcess(shared_store.model_copy(update={"org": owner.org_id})), real_data / "climate-fever.csv"
+    cli, table = (
+        InProcess(shared_store.model_copy(update={"org": owner.org_id})),
+        real_data / "climate-fever.csv",
+    )
     cli.text("import", table)
     with table.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -166,7 +171,9 @@ def test_climate_fever_loads_in_prov_and_rdflib(owner, shared_store, real_data, 
     for name in ("all.json", "all.ttl"):
         cli.text("export", tmp_path / name)
     document = ProvDocument.deserialize(str(tmp_path / "all.json"))
-    kinds = Counter(one(each, "prov:type").localpart for each in document.get_records() if one(each, "prov:type"))
+    kinds = Counter(
+        one(each, "prov:type").localpart for each in document.get_records() if one(each, "prov:type")
+    )
     triples = rdflib.Graph().parse(tmp_path / "all.ttl")
     assert kinds == {
         "Export": 1,
@@ -178,5 +185,7 @@ def test_climate_fever_loads_in_prov_and_rdflib(owner, shared_store, real_data, 
         "Contradiction": cited_as["REFUTES"],
         "Qualification": cited_as["NOT_ENOUGH_INFO"],
     }
-    types = Counter(str(kind).replace("#", ":").rpartition(":")[2] for kind in triples.objects(None, rdflib.RDF.type))
+    types = Counter(
+        str(kind).replace("#", ":").rpartition(":")[2] for kind in triples.objects(None, rdflib.RDF.type)
+    )
     assert {kind: types[kind] for kind in kinds} == kinds

@@ -23,7 +23,10 @@ def adding(version):
     """Moves a number that both engines show, so that a test can see how often it ran."""
     return Migration(
         version,
-        sqlite=(f"CREATE TABLE added_{version} (n)", f"UPDATE organizations SET access_sequence = access_sequence + {STEP}"),
+        sqlite=(
+            f"CREATE TABLE added_{version} (n)",
+            f"UPDATE organizations SET access_sequence = access_sequence + {STEP}",
+        ),
         neo4j=(f"MATCH (head:Ledger) SET head.access_sequence = head.access_sequence + {STEP}",),
     )
 

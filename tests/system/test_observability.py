@@ -17,7 +17,9 @@ def test_any_worker_answers_for_all_and_requests_are_not_logged(empty_store, cap
     settings = empty_store.model_copy(update={"operator_token": TOKEN})
     with (
         serving_as_process(settings, "--workers", "2") as server,
-        httpx.Client(base_url=server.url, trust_env=False, timeout=60, headers={"connection": "close"}) as http,
+        httpx.Client(
+            base_url=server.url, trust_env=False, timeout=60, headers={"connection": "close"}
+        ) as http,
     ):
         admin, workers, sent = operator_of(http), set(), 0
         while len(workers) < 2 and sent < 5000:
@@ -36,7 +38,11 @@ def test_the_access_log_names_the_request_and_not_its_path(empty_store, capfd):
         response = httpx.get(f"{server.url}/v1/claims/{PRIVATE}?q={PRIVATE}", trust_env=False, timeout=60)
     logged = capfd.readouterr().err
     (entry,) = map(json.loads, logged.splitlines())
-    assert entry == entry | {"request_id": response.headers["x-request-id"], "operation": "claims.get", "status": 401}
+    assert entry == entry | {
+        "request_id": response.headers["x-request-id"],
+        "operation": "claims.get",
+        "status": 401,
+    }
     assert PRIVATE not in logged
 
 

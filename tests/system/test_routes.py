@@ -50,7 +50,10 @@ def test_a_backup_is_restored_beside_a_store_that_keeps_serving(admin, tenant, t
     assert [each.name for each in (tmp_path / "backups").iterdir()] == [saved["name"]]
 
     restored = data(admin.post("/v1/system/restore", name=saved["name"], into="monday"))
-    with Settings(data=restored["data_folder"]).open_graph() as copy, copy.store.read(tenant.org_id) as session:
+    with (
+        Settings(data=restored["data_folder"]).open_graph() as copy,
+        copy.store.read(tenant.org_id) as session,
+    ):
         assert (session.head.hash.hex(), session.get([later])) == (head["hash"], [])
     data(tenant.get(f"/v1/observations/{later}"))
 
@@ -75,7 +78,9 @@ def test_a_backup_needs_a_folder(service, admin, tenant):
 
 
 @pytest.mark.sqlite_only
-def test_a_change_of_health_is_announced_once_by_whichever_process_sees_it(service, admin, tenant, monkeypatch):
+def test_a_change_of_health_is_announced_once_by_whichever_process_sees_it(
+    service, admin, tenant, monkeypatch
+):
     assert (data(admin.get("/v1/system/health"))["status"], announcements(tenant)) == ("ok", [])
     with monkeypatch.context() as patch:
         patch.setattr(health, "LEAST_FREE_BYTES", 2**62)
@@ -99,7 +104,11 @@ def test_an_outage_is_announced_when_it_ends(service, admin, tenant, monkeypatch
     for _ in range(2):
         assert data(admin.get("/v1/system/health"))["status"] == "ok"
     ((_, change),) = announcements(tenant)
-    assert change == {"before": ["store_unavailable"], "after": [], "unavailable_since": change["unavailable_since"]}
+    assert change == {
+        "before": ["store_unavailable"],
+        "after": [],
+        "unavailable_since": change["unavailable_since"],
+    }
 
 
 def test_a_ledger_that_does_not_end_at_its_head_requires_recovery_from_then_on(service, admin, tenant):
@@ -120,7 +129,9 @@ def test_metrics_count_by_operation_and_name_nothing_that_a_caller_chose(admin, 
     samples = scraped(admin)
     (observing,) = (r.name for r in ROUTES if (r.method, r.path) == ("POST", "/v1/observations"))
     assert samples["requests_total", observing, "201"] == samples["request_seconds_count", observing] == 3
-    assert samples["requests_total", "claims.get", "404"] == samples["requests_total", "unmatched", "404"] == 1
+    assert (
+        samples["requests_total", "claims.get", "404"] == samples["requests_total", "unmatched", "404"] == 1
+    )
     assert min(samples["commit_seconds_count",], samples["request_seconds_sum", observing] * 1e9) >= 3
     assert samples["ledger_events",] == data(admin.get("/v1/system/diagnostics"))["ledgers"][0]["sequence"]
     assert not any(word in str(samples) for word in ("marmalade", tenant.org_id, *seen))
