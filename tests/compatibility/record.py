@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire.streaming import EVENT_STREAM
 from claimgraph.graph import clock
-from claimgraph.graph.access.organizations import NewOrganization, system
+from claimgraph.graph.access.organizations import first_owner_key, system
 from claimgraph.graph.audit.signing import OutsideWithKey
 from claimgraph.graph.chores import CHORES
 from claimgraph.graph.formats.backup.archive import FORMAT_VERSION
@@ -42,7 +42,7 @@ def record(fixture, scratch):
     (notes := scratch / "root" / "notes").mkdir(parents=True)
     graph = ClaimGraph(SqliteStore(scratch / "told"), now)
     graph.outside = OutsideWithKey((str(notes.parent),), signing_key=scratch / "signing.key")
-    issued = asdict(graph.create_organization(NewOrganization(name="Village")))
+    issued = asdict(graph.write(graph.operator(create=True), first_owner_key))
     with served(graph, issued) as owner:
         story.tell(owner, notes)
         for chore in CHORES:

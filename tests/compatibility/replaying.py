@@ -4,17 +4,19 @@ import asyncio
 import gzip
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from starlette.testclient import TestClient
 
 from claimgraph.api.app import Service
 from claimgraph.api.settings import Settings
+from claimgraph.graph import clock
 from claimgraph.graph.store.sqlite.engine import FILE_NAME
 from tests.client import Client
 
 HERE = Path(__file__).parent
 STORE, BACKUP, ANSWERS = f"{FILE_NAME}.gz", "store.backup.gz", "answers.json.gz"
-WHEN_ASKED = ("last_used_at", "exported_at")
+WHEN_ASKED = ("last_used_at",)
 """Fields that tell of the asking, and not of the store."""
 
 
@@ -28,7 +30,8 @@ def unpacked_store(fixture, folder):
 def served(graph, issued):
     service = Service(graph)
     service.graph.do_chores = lambda: asyncio.sleep(0)
-    with TestClient(service) as http:
+    # A few reads, such as whether a review is due, consult the wall clock.
+    with patch.object(clock, "now", graph.now), TestClient(service) as http:
         yield Client(http, issued)
 
 

@@ -83,7 +83,7 @@ def test_a_store_is_backed_up_and_migrated_once_and_the_backup_is_the_way_back(o
 def test_a_failed_migration_takes_back_those_before_it(old, release):
     before = heads(old)
     release(adding(SCHEMA_VERSION + 1), Migration(SCHEMA_VERSION + 2, ("NONSENSE",), ("NONSENSE",)))
-    with pytest.raises(Unavailable, match="is as it was. A backup is at"):
+    with pytest.raises(Unavailable, match=r"is as it was\. A backup is at"):
         old.open_store()
     release()
     assert heads(old) == before
