@@ -87,7 +87,7 @@ def _entry(number: int, record: ProvenRecord, times: dict[int, str]) -> Entry:
         "Stale": fields.get("stale") and "its source had changed or gone",
         "Made by": fields.get("actor_id"),
         "Reason given": fields.get("reason"),
-        "Recorded like this": times[record.began],
+        "Last recorded": times[record.began],
     }
     return Entry(
         number,

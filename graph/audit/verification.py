@@ -10,7 +10,7 @@ from claimgraph.graph.audit.checkpoints import Checkpoint
 from claimgraph.graph.audit.faults import Fault, Faults
 from claimgraph.graph.audit.ledger_tree import leaf
 from claimgraph.graph.audit.merkle import GrowingTree
-from claimgraph.graph.audit.sqlite_columns import checked_versions
+from claimgraph.graph.audit.sqlite_columns import bare_events, checked_versions
 from claimgraph.graph.audit.standings import check_standings
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.records import Belief, belief_types
@@ -128,6 +128,8 @@ class _Check:
             sequence, previous, at = event.sequence, chain.event_hash(event), event.at
             self._accounts.settle(event)
             found.events += 1
+            if sequence % BATCH == 0 or sequence == self._head.sequence:
+                self._report(1, sequence)
             if waiting:
                 tree.add(leaf(sequence, at, previous, event.digests))
             while waiting and waiting[-1].size == found.events:
@@ -144,11 +146,13 @@ class _Check:
             faults.add(None, found.org_id, "has no events")
 
     def _events(self) -> Iterator[Event]:
+        if isinstance(self._session, SqliteSession):
+            yield from bare_events(self._session, self._found.org_id)
+            return
         after = 0
         while page := self._session.events(EventSearch(after, BATCH)):
             yield from [event for event, _ in page]
             after = page[-1][0].sequence
-            self._report(1, after)
 
     def _report(self, trip: int, sequence: int) -> None:
         """Progress is two trips along the ledger: one by the records' births, and one by the events."""

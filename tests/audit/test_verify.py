@@ -31,6 +31,14 @@ def test_a_store_verifies_in_small_batches_while_the_server_writes(graph, owner,
     assert verify(graph.store, owner.org_id).faults == []
 
 
+def test_the_protocol_alone_gives_the_same_result_as_the_shortcuts_for_sqlite(graph, owner, monkeypatch):
+    tell_story(owner)
+    with_shortcuts = verify(graph.store, owner.org_id)
+    monkeypatch.setattr(verification, "BATCH", 7)
+    monkeypatch.setattr(verification, "SqliteSession", type(None))
+    assert verify(graph.store, owner.org_id) == with_shortcuts
+
+
 def test_the_command_says_what_it_was_held_against(cli, owner, tmp_path):
     kept, key = tmp_path / "kept.json", tmp_path / "key.pem"
     assert "no checkpoint, so the history rests on the operator's word" in cli.text("verify")
