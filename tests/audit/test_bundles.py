@@ -10,6 +10,7 @@ from claimgraph.api.settings import Settings
 from claimgraph.graph.audit import ledger_tree, signing
 from claimgraph.graph.audit.bundle_format import Bundle, parse, verify_bundle
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.evidence.records import Observation
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import data, refusal
@@ -144,7 +145,23 @@ def test_every_alteration_is_caught_and_the_key_does_not_help_to_forge_what_the_
             assert not passes(forged | {"signature": private.sign(canonical(forged)).hex()}, public), path
 
 
-def test_an_event_that_also_wrote_something_hidden_gives_only_digests(owner, stranger, pem):
+def test_an_event_that_also_wrote_something_hidden_gives_only_digests(graph, owner, operator, pem):
+    public, secret = owner.observe(), owner.observe("The secret glaze.", visibility="private")
+
+    def touch_both(tx, caller):
+        both = [tx.get(Observation, each) for each in (public, secret)]
+        tx.emit("observation.touched", both[0], {"with": secret}, change=both)
+
+    graph.write(operator, touch_both)
+    bundle = bundle_of(owner.colleague(["audit:export", "events:read"]), public)
+    check_as_the_manual_says(bundle, pem)
+    [event] = bundle["events"]
+    assert (event["details"], len(bytes.fromhex(event["digests"]))) == (None, 64)
+    assert secret not in json.dumps(bundle)
+    assert secret in bundle_of(owner, public, view="organization")["events"][0]["details"]["payload"]
+
+
+def test_a_bundle_holds_only_what_its_requester_may_see(owner, stranger, pem):
     reader = owner.colleague(["audit:export", "events:read"])
     public, secret = owner.observe(), owner.observe("The secret glaze.", visibility="private")
     claim = owner.claim(public)
