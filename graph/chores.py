@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.audit.checkpoints import sign_daily
+from claimgraph.graph.erasure import retention
 from claimgraph.graph.ledger import replies
 from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.work.approvals.grants import expire_lapsed
@@ -29,6 +30,7 @@ def sweep_replies(errand: Errand) -> None:
 
 
 CHORES = [
+    Chore(retention.chore, 3600),
     Chore(sweep_replies, 600),
     Chore(notify, 2, can_rest=True),
     Chore(expire_lapsed, 10, can_rest=True),

@@ -21,6 +21,7 @@ def backup(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier backup of that name.")] = False,
 ) -> None:
     """Write the whole store, with its history, to one file. A server may be running."""
+    from claimgraph.graph.erasure.backups import note
     from claimgraph.graph.formats.backup.saving import back_up
 
     if str(file) == "-":
@@ -30,6 +31,8 @@ def backup(
     _require_no_narrowing(cli, cli.graph.store.organizations())
     with progress_bar("Backing up") as progress:
         contents = back_up(cli.graph, file, progress, overwrite=overwrite)
+    for held in contents.organizations:
+        cli.graph.perform(cli.graph.operator(held.org_id), note, file, contents.created_at, held.events)
     _answer(cli, file, contents, f"Backed up {cli.settings.place} to {file} ({file.stat().st_size:,} bytes).")
 
 

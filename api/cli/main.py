@@ -12,6 +12,7 @@ from claimgraph.api.cli import (
     auditing,
     backups,
     deciding,
+    deleting,
     exporting,
     findings,
     importing,
@@ -55,6 +56,9 @@ app.command("told")(command(recalling.told))
 app.command("retractions")(command(retracting.list_retractions))
 app.command("audit")(command(findings.audit))
 app.command("export")(command(exporting.export))
+app.command("delete")(command(deleting.delete))
+app.command("trash")(command(deleting.trash))
+app.command("retention")(command(deleting.retention))
 app.command("sync")(command(syncing.sync))
 app.command("paths")(command(syncing.paths))
 app.command("cypher")(command(analysis.cypher))

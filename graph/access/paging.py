@@ -6,6 +6,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
+from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.inputs import Identifier, Query
 from claimgraph.graph.store.filters import Filter
@@ -65,5 +66,6 @@ def page_of(
         known_at=known_at,
         expected=page.limit + 1,
     )
-    records = list(islice(filter(keep, matching), page.limit + 1))
+    in_place = (each for each in matching if not (isinstance(each, Owned) and each.in_trash))
+    records = list(islice(filter(keep, in_place), page.limit + 1))
     return records[: page.limit], records[page.limit - 1].id if len(records) > page.limit else None

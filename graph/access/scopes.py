@@ -8,6 +8,7 @@ _IN_USE = {
     "audit": "all read export",
     "claims": "read write",
     "context": "compile compile:all read",
+    "deletions": "read write erase",
     "events": "read",
     "evidence": "read write",
     "export": "read all",

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.records import Owned
 from claimgraph.graph.context.background import Setting, fitted, passages
 from claimgraph.graph.context.candidates import search
 from claimgraph.graph.context.gates import Gate, Gates
@@ -121,6 +122,8 @@ def choose(
 
 def record(tx: Transaction, caller: Caller, choice: Choice) -> Pack:
     """Store what was chosen, so that "who was told this?" is a walk."""
+    if tx.head.sequence > choice.manifest.sequence:
+        choice = _without_erased(tx, choice)
     manifest = choice.manifest.model_copy(update={"created_at": tx.now})
     links = [Edge(given, RETRIEVED_INTO, manifest.id) for given in manifest.given_ids]
     if manifest.session_id:
@@ -130,6 +133,15 @@ def record(tx: Transaction, caller: Caller, choice: Choice) -> Pack:
     tx.add("context.compiled", manifest, {"items": len(manifest.items)}, link=links, visibility="operator")
     tx.notes |= choice.notes
     return choice.pack
+
+
+def _without_erased(tx: Transaction, choice: Choice) -> Choice:
+    """An erasure may have come between choosing and storing. Its text and hash must not be stored again."""
+    given = tx.get_many(Owned, choice.manifest.given_ids, choice.manifest.sequence)
+    if not any(each.erased_at for each in given.values()):
+        return choice
+    manifest = choice.manifest.model_copy(update={"hash": None})
+    return Choice(manifest, pack_of(manifest, given), choice.notes)
 
 
 def _policy(graph: Reader, caller: Caller, request: ContextRequest, setting: Setting | None) -> Policy:

@@ -92,7 +92,8 @@ def best_matches(
         matches = matching.every_match(shards, terms, graph.patience, beliefs=issubclass(model, Belief))
         ranked, size = islice(enumerate(matches), int(query.cursor or 0), None), query.limit + 1
         while len(found) <= query.limit and (page := list(islice(ranked, size))):
-            records = graph.get_many(model, [each for _, each in page], known_at)
+            stored = graph.get_many(model, [each for _, each in page], known_at)
+            records = {record.id: record for record in stored.values() if not record.in_trash}
             found += [(n, records[each]) for n, each in page if each in records and keep(records[each])]
             size = min(size * 4, LARGEST_SCAN_PAGE)
     cursor = str(found[query.limit][0]) if len(found) > query.limit else None

@@ -27,7 +27,13 @@ Trim = Callable[[Any], Record]
 class Copies:
     """Who can see them plays no part: the text goes from every one."""
 
-    def __init__(self, graph: Reader, named: Iterable[Record], now: str) -> None:
+    def __init__(
+        self,
+        graph: Reader,
+        named: Iterable[Record],
+        now: str,
+        follows: Callable[[Record], bool] = lambda _: True,
+    ) -> None:
         self._graph, self._now = graph, now
         self.whole = {record.id: record for record in named}
         self.named = frozenset(self.whole)
@@ -39,7 +45,9 @@ class Copies:
         self._histories: defaultdict[str, list[Any]] = defaultdict(list)
 
         level = self.whole
-        while level := {each.id: each for each in self._beside(level) if each.id not in self.whole}:
+        while level := {
+            each.id: each for each in self._beside(level) if each.id not in self.whole and follows(each)
+        }:
             self.whole |= level
         for edge in graph.links([*self.whole, *self.trims], (RETRIEVED_INTO,), "downstream"):
             self.trims[edge.target].append(_without_hash)

@@ -35,6 +35,8 @@ def require_authority(graph: Reader, caller: Caller, copies: Copies) -> None:
             require_rank_over_belief(graph, caller, record)
         elif isinstance(record, Observation):
             caller.require_rank_over(record, record.trust)
+        elif isinstance(record, Managed):
+            caller.require_rank_over(record, record.rank)
 
 
 def erase(tx: Transaction, copies: Copies) -> list[Change]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import Owned
@@ -65,6 +65,9 @@ class Remains:
     """Derived from those, in words of their own. They are left for someone to read."""
     backups: list[Backup] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Remains.__slots__}
 
 
 def remains(graph: Reader, caller: Caller, record: Owned, copies: Copies) -> Remains:

@@ -32,7 +32,8 @@ class Purge(Remains):
 
 def purge(errand: Errand, observation_id: str, options: PurgeOptions) -> Purge:
     purged = errand.finish(_purge, observation_id, options.dry_run)
-    erasing.scrub(errand)
+    if not options.dry_run:
+        erasing.scrub(errand)
     return purged
 
 
@@ -49,7 +50,7 @@ def _purge(tx: Transaction, caller: Caller, observation_id: str, dry_run: bool) 
         if link.edge[:2] == (observation.id, SUPPORTS) and link.ended is None
     }
     return Purge(
-        **{name: getattr(left, name) for name in Remains.__slots__},
+        **left.fields(),
         observation_id=observation.id,
         purged=not dry_run or bool(observation.purged),
         already_purged=bool(observation.purged),

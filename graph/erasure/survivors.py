@@ -20,7 +20,8 @@ REFERENCES = frozenset(
     context_id space_id space_ids muted_space_ids draws_on resource_id related_ids event_ids
     session_id origin_session_id parent_id summary_id item_id file_version_id binding_id artifact_id
     task_id plan_id run_id current_run_id retry_of branch_of step_id worker_id worker_principal_ids
-    approval_id provider_id route_id notification_id endpoint_id fallback_id fallback_of""".split()  # noqa: SIM905
+    approval_id provider_id route_id route_resolution_id
+    notification_id endpoint_id fallback_id fallback_of""".split()  # noqa: SIM905
 )
 """Ids of records and principals. They stay in every type, so the graph keeps its shape and its audiences."""
 

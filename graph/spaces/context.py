@@ -8,7 +8,7 @@ from claimgraph.graph.context.background import Setting
 from claimgraph.graph.context.compiler import Choice, ContextRequest, Preview
 from claimgraph.graph.context.gates import Gate
 from claimgraph.graph.context.index import SearchIndex
-from claimgraph.graph.errors import Invalid
+from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.managed.records import Managed, Space
 from claimgraph.graph.spaces import context_packs
 from claimgraph.graph.spaces.memory.records import Memory
@@ -39,6 +39,8 @@ def _setting(graph: Reader, caller: Caller, request: ContextRequest) -> Setting 
         )
 
     session = caller.fetch(graph, Session, request.session_id) if request.session_id else None
+    if session and session.in_trash:
+        raise Conflict("The session is in the trash. Restore it from there first.")
     space = caller.fetch(graph, Space, str(session.project_id if session else request.space_id))
     background: list[Managed | None] = [
         context_packs.numbered(graph, space.id, (session or space).context_pack_version),

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller, audience_of
 from claimgraph.graph.access.levels import Trust, Visibility, lower, outranks
-from claimgraph.graph.errors import Forbidden
+from claimgraph.graph.errors import Conflict, Forbidden
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.citations import YIELDED
 from claimgraph.graph.evidence.records import Observation, ObservationKind, fingerprint
@@ -32,6 +32,8 @@ class Citing(Input):
 
 def cite(tx: Transaction, caller: Caller, message_id: str, asked: Citing) -> ObservationView:
     message = caller.fetch(tx, Message, message_id)
+    if message.erased_at:
+        raise Conflict("The message has been erased, and can no longer be cited.")
     space = open_space(tx, caller, str(message.project_id))
     place, subject_id = no_wider_than(message, asked.visibility), asked.subject_id or space.id
     kind, usual = _AS_EVIDENCE[message.role]

@@ -135,7 +135,7 @@ def related(graph: Reader, caller: Caller, index: str, value: str) -> list[Relat
         Relationship(each.id, each.relationship, space.id, space.name, space.status, resource)
         for each in links
         if (space := spaces.get(str(each.project_id))) and caller.sees(space)
-        if (resource := resources.get(each.resource_id)) and caller.sees(resource)
+        if (resource := resources.get(each.resource_id)) and caller.sees(resource) and not resource.in_trash
     ]
 
 

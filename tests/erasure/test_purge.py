@@ -1,6 +1,8 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from random import Random
 
 import httpx
 import pytest
@@ -8,12 +10,15 @@ import pytest
 from claimgraph.api.settings import Settings
 from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import NewOrganization
+from claimgraph.graph.access.records import Organization
+from claimgraph.graph.context import compiler
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.sqlite import engine
 from tests.client import Client, cited, data, observation, refusal
 from tests.erasure.traces import SECRET, files_holding, held, require_gone
 from tests.servers import run_command, serving_as_process
+from tests.store.notes import Ledgered, add_notes
 
 
 def purged(client, observation_id, query=""):
@@ -74,6 +79,7 @@ def test_the_past_searches_and_manifests_show_it_redacted(owner, graph):
     assert data(owner.get("/v1/observations", q="Marrowby"))["observations"]
     assert data(owner.get("/v1/claims", q="Quillfeather"))["claims"]
     then = clock.now()
+    time.sleep(0.002)  # Times are in milliseconds.
 
     # Through another opening of the store, as the command line would.
     graph.perform(graph.operator(owner.org_id), purge, secret, PurgeOptions())
@@ -88,6 +94,25 @@ def test_the_past_searches_and_manifests_show_it_redacted(owner, graph):
     assert [item["claim"] for item in manifest["items"]] == ["[redacted: purged evidence]"]
     assert context["hash"] not in held(graph, owner.org_id)
     require_gone(graph, owner.org_id)
+
+
+def test_a_context_that_was_chosen_before_a_purge_is_stored_without_the_text(owner, graph, operator):
+    secret = owner.observe(SECRET)
+    owner.claim(secret, statement=SECRET)
+    request = compiler.ContextRequest(subject_id="kiln", task="crowns", max_tokens=2000)
+    choice = graph.read(operator, compiler.choose, graph.index, request, None)
+    purged(owner, secret)
+    pack = graph.write(operator, compiler.record, choice)
+    assert [item.claim for item in pack.items] == ["[redacted: purged evidence]"]
+    assert choice.pack.hash not in held(graph, owner.org_id)
+
+
+def test_a_titen_export_carries_no_text(owner):
+    secret = owner.observe(SECRET)
+    owner.claim(secret, statement=SECRET)
+    purged(owner, secret)
+    lines = "".join(owner.get("/v1/export", type=kind).text for kind in ("observations", "claims"))
+    assert ["Quillfeather" in lines, '"revoked"' in lines, '"purged":true' in lines] == [False, True, True]
 
 
 def test_a_retry_neither_shows_the_text_nor_stores_it_again(owner, graph):
@@ -186,6 +211,7 @@ def test_no_byte_of_it_is_left_in_the_folder_of_a_running_server(tmp_path):
             assert files_holding(settings.folder, secret["content_hash"]) == []
     assert run_command(settings, "backup", tmp_path / "after.gz").returncode == 0
     assert run_command(Settings(data=tmp_path / "copy"), "restore", tmp_path / "after.gz").returncode == 0
+    assert run_command(Settings(data=tmp_path / "copy"), "verify").returncode == 0
 
 
 @pytest.mark.sqlite_only
@@ -197,3 +223,19 @@ def test_a_purge_is_not_acknowledged_while_a_reader_keeps_the_text(owner, graph,
     monkeypatch.undo()
     assert graph.perform(operator, purge, secret, PurgeOptions()).already_purged
     assert graph.store.path.with_name("claimgraph.db-wal").stat().st_size < 100_000
+
+
+def test_rows_that_moved_between_pages_leave_no_copy_behind(tmp_path):
+    chance = Random(1)
+    with Settings(data=tmp_path).open_graph() as graph:
+        org = Ledgered(graph.store, Organization.new_id())
+        with org.writing() as tx:
+            notes = add_notes(tx, 1000)
+            for note in chance.choices(notes, k=3000):
+                tx.change("note.changed", note.but(shelf="Quillfeather" * chance.choice([1, 10, 60, 150])))
+        with org.writing() as tx:
+            versions = tx.versions(*(note.id for note in notes))
+            tx.emit("note.erased", notes[0], erase=[(each, each.record.but(shelf="")) for each in versions])
+        assert files_holding(tmp_path, "Quillfeather")
+        graph.store.scrub()
+        assert files_holding(tmp_path, "Quillfeather") == []

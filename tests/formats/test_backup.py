@@ -66,7 +66,9 @@ def everything(settings):
     with settings.open_graph() as graph:
         for org_id in graph.store.organizations():
             with graph.store.read(org_id) as session:
-                versions = sorted((v.record.id, v.began, *v[1:]) for v in session.all_versions())
+                # The note of a backup is made after it, and so is not in it.
+                stored = (v for v in session.all_versions() if v.record.noun != "backup_note")
+                versions = sorted((v.record.id, v.began, *v[1:]) for v in stored)
                 edges = sorted(session.all_edges(), key=lambda version: (version.edge[:3], version.began))
                 held[org_id] = session.head, versions, edges, [e for e, _ in session.events(EventSearch())]
     return held

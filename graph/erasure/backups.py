@@ -1,0 +1,50 @@
+"""Notes of the backups that were written, so that a preview can name them and retention can remove them."""
+
+from pathlib import Path
+
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.errand import Errand
+from claimgraph.graph.erasure.records import BackupNote
+from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.ledger.transaction import Transaction
+
+
+def note(errand: Errand, file: Path, created_at: str, sequence: int) -> None:
+    path = str(file.resolve()).encode(errors="replace").decode()
+    noted = BackupNote(
+        id=BackupNote.id_for(errand.caller.org_id, path),
+        path=path,
+        created_at=created_at,
+        sequence=sequence,
+        stamp=_stamp(file),
+    )
+    errand.write(lambda tx, _: tx.keep(noted, replacing=tx.get(BackupNote, noted.id)))
+
+
+def expire(errand: Errand, before: str, *, dry_run: bool) -> list[str]:
+    """Remove the older backups, and give their paths.
+
+    One that has been moved, changed or written on another machine is left, and so is its note.
+    """
+    notes = errand.read(lambda graph, _: graph.find(BackupNote))
+    due = [each for each in notes if each.created_at < before and _stamp(Path(each.path)) == each.stamp]
+    for each in () if dry_run else due:
+        try:
+            Path(each.path).unlink(missing_ok=True)
+        except OSError as error:
+            raise Unavailable(f"The backup {each.path} cannot be removed: {error.strerror}.") from None
+        errand.write(_forget, each)
+    return [each.path for each in due]
+
+
+def _forget(tx: Transaction, caller: Caller, noted: BackupNote) -> None:
+    if tx.get(BackupNote, noted.id) == noted:
+        tx.discard([noted])
+
+
+def _stamp(file: Path) -> str:
+    try:
+        found = file.stat()
+    except OSError:
+        return ""
+    return f"{found.st_size} {found.st_mtime_ns}"

@@ -1,0 +1,157 @@
+"""How long each class of record keeps its text. By default, for ever."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import islice
+from typing import get_args
+
+from pydantic import Field
+
+from claimgraph.graph import clock
+from claimgraph.graph.access.caller import Caller, View
+from claimgraph.graph.access.errand import Errand
+from claimgraph.graph.access.records import Owned
+from claimgraph.graph.erasure import backups, erasing
+from claimgraph.graph.erasure.classes import COVERED, cited, due
+from claimgraph.graph.erasure.copies import Copies
+from claimgraph.graph.erasure.records import Days, RetentionClass, RetentionPolicy
+from claimgraph.graph.errors import Forbidden, Invalid
+from claimgraph.graph.inputs import DryRun, Input
+from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.store.records import Record
+from claimgraph.graph.work.authority import manages_organization
+
+CLASSES: tuple[RetentionClass, ...] = get_args(RetentionClass)
+RECORDS_PER_WRITE = 200
+MOST_NAMED = 100
+
+
+class PolicyChange(Input):
+    """Classes that are left out stay as they are."""
+
+    days: dict[RetentionClass, Days] = Field({}, description="How long each class is kept.")
+    keep: list[RetentionClass] = Field([], max_length=10, description="Classes to keep for ever.")
+
+    def applied_to(self, days: dict[RetentionClass, int]) -> dict[RetentionClass, int]:
+        if both := self.days.keys() & self.keep:
+            raise Invalid.field("keep", f'names "{min(both)}", which "days" does too')
+        return {name: each for name, each in (days | self.days).items() if name not in self.keep}
+
+
+class Sweep(PolicyChange):
+    """A dry run may try out other periods."""
+
+    dry_run: DryRun = False
+
+
+@dataclass(slots=True)
+class Policy:
+    days: dict[RetentionClass, int | None]
+    version: int
+    updated_at: str | None
+    updated_by: str | None
+
+
+@dataclass(slots=True)
+class Expired:
+    days: int | None
+    count: int = 0
+    """Of the records that the caller can see."""
+    ids: list[str] = field(default_factory=list)
+    """The first of them. For backups, their paths."""
+
+
+@dataclass(slots=True)
+class Swept:
+    classes: dict[RetentionClass, Expired]
+    dry_run: bool
+    view: View
+
+
+def policy(graph: Reader, caller: Caller) -> Policy:
+    stored = _stored(graph, caller)
+    days = {name: stored.days.get(name) for name in CLASSES}
+    return Policy(days, stored.version, stored.updated_at, stored.updated_by)
+
+
+def set_policy(tx: Transaction, caller: Caller, change: PolicyChange) -> Policy:
+    _require_authority(caller)
+    stored = _stored(tx, caller)
+    days = change.applied_to(stored.days)
+    if days.get("backups") != stored.days.get("backups") and not caller.operator:
+        raise Forbidden("A backup holds every organization, so only the operator sets how long it is kept.")
+    if days != stored.days:
+        changed = stored.but(days=days, version=stored.version + 1, updated_at=tx.now, updated_by=tx.actor_id)
+        write = tx.change if stored.version else tx.add
+        write("retention.changed", changed, {"days": days}, visibility="operator")
+    return policy(tx, caller)
+
+
+def apply(errand: Errand, asked: Sweep) -> Swept:
+    _require_authority(errand.caller)
+    if (asked.days or asked.keep) and not asked.dry_run:
+        raise Invalid('"days" and "keep" go only with a dry run. Set the policy, and then apply it.')
+    days, now = asked.applied_to(errand.read(_stored).days), errand.now()
+    report = {name: Expired(days.get(name)) for name in CLASSES}
+    for name in filter(days.__contains__, CLASSES):
+        before = clock.shifted(now, -timedelta(days[name]))
+        if name == "backups":
+            gone = backups.expire(errand, before, dry_run=asked.dry_run) if errand.caller.operator else []
+        else:
+            gone = _expire_class(errand, name, before, dry_run=asked.dry_run)
+        report[name] = Expired(days[name], len(gone), gone[:MOST_NAMED])
+    if not asked.dry_run:
+        erasing.scrub(errand)
+    return Swept(report, asked.dry_run, errand.caller.view)
+
+
+def chore(errand: Errand) -> None:
+    """With no policy, this only finishes an erasure that a crash cut short."""
+    apply(errand, Sweep())
+
+
+def _require_authority(caller: Caller) -> None:
+    """Retention erases everyone's records, whatever their trust."""
+    if not manages_organization(caller):
+        raise Forbidden("Only an admin or an owner can set or apply retention.")
+    caller.require_trust("verified")
+
+
+def _stored(graph: Reader, caller: Caller) -> RetentionPolicy:
+    policy_id = RetentionPolicy.id_for(graph.org_id)
+    return graph.get(RetentionPolicy, policy_id) or RetentionPolicy(id=policy_id)
+
+
+def _expire_class(errand: Errand, name: RetentionClass, before: str, *, dry_run: bool) -> list[str]:
+    found = errand.read(_due_in, name, before)
+    ids, gone = iter(found), []
+    while batch := list(islice(ids, RECORDS_PER_WRITE)):
+        gone += batch if dry_run else errand.write(_expire, name, batch)
+    return [each for each in gone if found[each]]
+
+
+def _due_in(graph: Reader, caller: Caller, name: RetentionClass, before: str) -> dict[str, bool]:
+    """Each id, and whether the caller can see its record."""
+    found: dict[str, bool] = {}
+    for model, where in COVERED[name].records.items():
+        records = graph.scan(model, where=where)
+        while page := list(islice(records, RECORDS_PER_WRITE)):
+            found |= {each.id: caller.sees(each) for each in due(graph, page, before)}
+    return found
+
+
+def _expire(tx: Transaction, caller: Caller, name: RetentionClass, ids: list[str]) -> list[str]:
+    """Looks again, since a record may have been cited, or the policy changed, since it was found."""
+    if (days := _stored(tx, caller).days.get(name)) is None:
+        return []
+    covered, parts = COVERED[name]
+    still = [each for each in tx.get_many(Owned, ids).values() if covered[type(each)].admits(each)]
+    expired = due(tx, still, clock.shifted(tx.now, -timedelta(days)))
+    going = {each.id for each in expired}
+
+    def follows(record: Record) -> bool:
+        return isinstance(record, parts) and not cited(tx, [record], apart_from=going)
+
+    erasing.erase(tx, Copies(tx, expired, tx.now, follows))
+    return sorted(going)

@@ -1,0 +1,135 @@
+from datetime import timedelta
+
+import pytest
+
+from claimgraph.graph import clock
+from claimgraph.graph.access.organizations import system
+from claimgraph.graph.erasure import backups, retention
+from claimgraph.graph.erasure.retention import CLASSES, PolicyChange, Sweep
+from claimgraph.graph.service import ClaimGraph
+from tests.client import data, refusal
+from tests.erasure.acts import artifact, conversation, remembered, told
+from tests.erasure.traces import SECRET, held, require_accounted_for
+from tests.servers import run_command
+from tests.spaces.bound import Bound
+from tests.work import running
+
+
+@pytest.fixture
+def later(graph):
+    """The same store, to a process whose clock is ten days ahead."""
+    return ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(days=10)))
+
+
+@pytest.fixture
+def stocked(owner, notes):
+    """One old record of each class, with a word that only it holds."""
+    space = owner.space()
+    session, _ = conversation(owner, space, "word-sessions")
+    data(owner.post(f"/v1/sessions/{session}/close"))
+    for text in ("word-context", "The pack in use."):
+        data(owner.post(f"/v1/spaces/{space}/context-pack", entries=[{"role": "purpose", "text": text}]))
+    bound = Bound(owner, space, folder={"path": "notes"})
+    for text in ("word-source_projections", "What it says now."):
+        (notes / "file.txt").write_text(text)
+        bound.sync()
+    owner.observe("word-tool_output")
+    artifact(owner, "1", space_id=space, description="word-artifacts")
+    artifact(owner, "2", space_id=space, description="word-recordings", kind="recording")
+    remembered(owner, space, "word-memories")
+    told(owner, space, "word-audit")
+
+
+WORDED = [name for name in CLASSES if name not in ("notifications", "backups")]
+
+
+def words_left(graph, owner):
+    stored = held(graph, owner.org_id)
+    return [name for name in WORDED if f"word-{name}" in stored]
+
+
+def head(graph, owner):
+    with graph.store.read(owner.org_id) as session:
+        return session.head.sequence
+
+
+def test_each_class_expires_alone(owner, graph, later, stocked):
+    for done, name in enumerate(WORDED, 1):
+        data(owner.patch("/v1/retention", days={name: 9}))
+        later.perform(system(owner.org_id), retention.chore)
+        assert words_left(graph, owner) == WORDED[done:]
+    assert "The pack in use." in held(graph, owner.org_id)
+    assert "What it says now." in held(graph, owner.org_id)
+    require_accounted_for(graph, owner.org_id)
+    before = head(graph, owner)
+    later.perform(system(owner.org_id), retention.chore)
+    assert head(graph, owner) == before
+
+
+def test_nothing_expires_by_default_in_a_dry_run_or_before_its_time(owner, graph, later, operator, stocked):
+    later.perform(system(owner.org_id), retention.chore)
+    tried = later.perform(operator, retention.apply, Sweep(days=dict.fromkeys(WORDED, 9), dry_run=True))
+    assert [tried.classes[name].count for name in WORDED] == [1] * len(WORDED)
+    assert set(data(owner.get("/v1/retention"))["days"].values()) == {None}
+    data(owner.patch("/v1/retention", days=dict.fromkeys(WORDED, 11)))
+    later.perform(system(owner.org_id), retention.chore)
+    assert words_left(graph, owner) == WORDED
+
+
+def test_retention_takes_no_evidence_from_a_belief(owner, graph, later):
+    space = owner.space()
+    session, said = conversation(owner, space, SECRET)
+    cited = data(owner.post(f"/v1/messages/{said}/cite"))["observation_id"]
+    stated = remembered(owner, space, "I prefer porcelain.")["stated_in"]
+    place = {"subject_id": space, "project_id": space}
+    claims = [owner.claim(cited, **place), owner.claim(stated, **place), owner.claim(owner.observe())]
+    data(owner.post(f"/v1/sessions/{session}/close"))
+    data(owner.patch("/v1/retention", days=dict.fromkeys(WORDED, 1)))
+    later.perform(system(owner.org_id), retention.chore)
+    assert data(owner.get(f"/v1/sessions/{session}/messages"))["items"][0]["text"] == "[redacted]"
+    assert [owner.standing(each)[0] for each in claims] == ["active"] * 3
+
+
+def test_an_expired_notification_is_archived_and_still_listed(owner, graph, later, operator):
+    data(running.move(owner, running.started(owner), "failed", outcome="error", reason="It broke."))
+    (notification,) = data(owner.get("/v1/notifications"))["items"]
+    data(owner.patch("/v1/retention", days={"notifications": 1}))
+    assert later.perform(operator, retention.apply, Sweep()).classes["notifications"].ids == [
+        notification["id"]
+    ]
+    left = data(owner.get(f"/v1/notifications/{notification['id']}"))
+    assert (left["status"], left["title"]) == ("archived", "[redacted]")
+
+
+def test_an_old_backup_is_removed_unless_its_file_has_changed(graph, later, operator, tmp_path):
+    files = old, replaced = tmp_path / "old.gz", tmp_path / "replaced.gz"
+    for file in files:
+        file.write_text("A backup.")
+        graph.perform(operator, backups.note, file, clock.now(), 1)
+    replaced.write_text("Something else entirely.")
+    graph.write(operator, retention.set_policy, PolicyChange(days={"backups": 9}))
+    graph.perform(operator, retention.apply, Sweep())
+    assert later.perform(operator, retention.apply, Sweep(dry_run=True)).classes["backups"].ids == [str(old)]
+    assert old.exists()
+    later.perform(operator, retention.apply, Sweep())
+    assert [file.exists() for file in files] == [False, True]
+
+
+def test_only_a_trusted_admin_sets_it_and_only_the_operator_that_of_backups(owner):
+    refusal(owner.colleague(["retention:write"]).patch("/v1/retention", days={"sessions": 1}), 403)
+    refusal(owner.colleague(max_trust="asserted").post("/v1/retention/apply"), 403)
+    assert "operator" in refusal(owner.patch("/v1/retention", days={"backups": 1}), 403)
+    assert "days.sessions" in refusal(owner.patch("/v1/retention", days={"sessions": 0}), 400)
+    assert "sessions" in refusal(owner.patch("/v1/retention", days={"sesions": 1}), 400)
+    refusal(owner.post("/v1/retention/apply", days={"sessions": 1}), 400)
+
+
+def test_the_command_sets_a_period_unless_it_is_a_dry_run(owner, shared_store):
+    def sessions_after(*arguments):
+        done = run_command(shared_store, "retention", "--org", owner.org_id, *arguments)
+        return done.returncode, data(owner.get("/v1/retention"))["days"]["sessions"]
+
+    assert sessions_after("--set", "sessions=90", "--dry-run") == (0, None)
+    assert sessions_after("--set", "sessions=90") == (0, 90)
+    assert sessions_after("--set", "sessions=soon") == (1, 90)
+    assert sessions_after("--set", "sessions=forever") == (0, None)
