@@ -10,9 +10,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from claimgraph.graph.access.organizations import system
+from claimgraph.graph.erasure.backups import note
 from claimgraph.graph.errors import Conflict, Invalid, NotFound, Unavailable
 from claimgraph.graph.formats.backup import restoring
-from claimgraph.graph.formats.backup.archive import Archive, Holdings
+from claimgraph.graph.formats.backup.archive import Archive, Contents, Holdings
 from claimgraph.graph.formats.backup.saving import back_up
 from claimgraph.graph.inputs import DryRun, Input
 from claimgraph.graph.service import ClaimGraph
@@ -63,6 +65,7 @@ def save(graph: ClaimGraph, folder: Path | None, asked: BackupRequest) -> Saved:
     if path.exists():
         raise Conflict(f"The backup folder already holds {path.name}. Choose another name.")
     contents = back_up(graph, path, unwatched)
+    note_backup(graph, path, contents)
     return Saved(path.name, path.stat().st_size, contents.created_at, contents.organizations)
 
 
@@ -92,6 +95,12 @@ def restore(folder: Path | None, asked: RestoreRequest) -> Restored:
         shutil.rmtree(target, ignore_errors=True)
         raise
     return Restored(asked.name, contents.created_at, contents.organizations, False, str(target))
+
+
+def note_backup(graph: ClaimGraph, path: Path, contents: Contents) -> None:
+    """So that the preview of an erasure names it, and retention can remove it."""
+    for held in contents.organizations:
+        graph.perform(system(held.org_id), note, path, contents.created_at, held.sequence)
 
 
 def prepared(folder: Path | None) -> Path:

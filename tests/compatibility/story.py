@@ -52,6 +52,7 @@ def _evidence(owner, space):
     post(owner, f"context/{context}/feedback", outcome="useful", claim_id=ringing)
     data(owner.post("/v1/retractions", source_ref="plaque", reason="It is a copy.", key="plaque"))
     data(owner.delete(f"/v1/observations/{slip}"))
+    data(owner.patch("/v1/retention", days={"notifications": 3650}))
     post(
         owner,
         "memories",

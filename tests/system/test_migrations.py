@@ -7,6 +7,7 @@ import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import NewOrganization
+from claimgraph.graph.erasure.records import BackupNote
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.formats.backup.archive import Archive
 from claimgraph.graph.store import protocol
@@ -72,6 +73,11 @@ def test_a_store_is_backed_up_and_migrated_once_and_the_backup_is_the_way_back(o
         assert list(openers.map(heads, [old] * 3)) == [moved(before, 2)] * 3
     (backup,) = old.backups.iterdir()
     assert Archive(backup).header.schema_version == SCHEMA_VERSION
+    with old.open_graph() as graph:
+        operator = graph.operator(graph.store.organizations()[0])
+        assert graph.read(operator, lambda reader, _: reader.find(BackupNote)[0].path) == str(
+            backup.resolve()
+        )
 
     release()
     with pytest.raises(Unavailable, match="newer claimgraph"):

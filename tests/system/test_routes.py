@@ -41,10 +41,12 @@ def test_a_weak_token_is_refused_without_being_shown(token):
 
 
 def test_a_backup_is_restored_beside_a_store_that_keeps_serving(admin, tenant, tmp_path):
-    tenant.observe("Before.")
+    earlier = tenant.observe("Before.")
     (head,) = data(admin.get("/v1/system/diagnostics"))["ledgers"]
     saved = data(admin.post("/v1/system/backup"))
     later = tenant.observe("After.")
+    holding = [len(data(tenant.get(f"/v1/nodes/{each}/deletion"))["backups"]) for each in (earlier, later)]
+    assert holding == [1, 0]
     checked = data(admin.post("/v1/system/restore", name=saved["name"], into="monday", dry_run=True))
     assert checked["organizations"] == saved["organizations"]
     assert [each.name for each in (tmp_path / "backups").iterdir()] == [saved["name"]]
