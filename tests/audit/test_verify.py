@@ -1,10 +1,17 @@
 """Honest stores verify, on either engine."""
 
+from datetime import timedelta
+
 import pytest
 
 from claimgraph.api.settings import Settings
+from claimgraph.graph import clock
 from claimgraph.graph.audit import accounts, verification
 from claimgraph.graph.audit.verification import verify
+from claimgraph.graph.erasure import retention
+from claimgraph.graph.erasure.purging import PurgeOptions, purge
+from claimgraph.graph.evidence.records import Observation
+from claimgraph.graph.service import ClaimGraph
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import data
@@ -64,7 +71,7 @@ def test_a_checkpoint_that_cannot_be_trusted_is_refused(cli, stranger, tmp_path)
     assert "is not a whole checkpoint" in cli.refusal(*held)
 
 
-def test_a_restored_store_verifies_against_a_checkpoint_from_before(empty_store, tmp_path):
+def test_a_store_with_a_purge_retention_and_a_restore_behind_it_verifies(empty_store, tmp_path):
     first, second = InProcess(Settings(data=tmp_path / "first")), InProcess(empty_store)
     table, kept, key = tmp_path / "table.csv", tmp_path / "kept.json", tmp_path / "key.pem"
     table.write_text(
@@ -74,11 +81,22 @@ def test_a_restored_store_verifies_against_a_checkpoint_from_before(empty_store,
     first.text("import", table)
     first.text("checkpoint", "--out", kept, "--public-key", key)
     first.text("retract", "--source", "s1", "--reason", "Wrong.")
+    with Settings(data=tmp_path / "first").open_graph() as graph:
+        operator = graph.operator()
+        [oldest] = graph.read(operator, lambda reader, _: reader.find(Observation, limit=1))
+        graph.perform(operator, purge, oldest.id, PurgeOptions())
+        output = oldest.but(id=oldest.new_id(), kind="tool_result", fingerprint=None)
+        graph.write(operator, lambda tx, _: tx.add("observation.appended", output))
+        later = ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(days=10)))
+        purged = verify(graph.store, operator.org_id).erased
+        graph.write(operator, retention.set_policy, retention.PolicyChange(days={"tool_output": 9}))
+        later.perform(operator, retention.apply, retention.Sweep())
     first.text("backup", tmp_path / "b.gz")
     second.text("restore", tmp_path / "b.gz")
     second.text("retract", "--source", "s0", "--reason", "Wrong too.")
     [found] = second.json("verify", "--checkpoint", kept, "--public-key", key)["organizations"]
     assert (found["intact"], found["standings"], len(found["checkpoints"])) == (True, 150, 1)
+    assert found["erased"] > purged > 0
 
 
 def test_a_store_with_purges_verifies_against_a_checkpoint_from_before(cli, owner, tmp_path):
