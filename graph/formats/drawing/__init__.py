@@ -1,0 +1,5 @@
+"""A provenance graph as an SVG picture: `folding` chooses the boxes, `layout` places them, `svg` draws."""
+
+from claimgraph.graph.formats.drawing.svg import draw
+
+__all__ = ["draw"]
