@@ -12,9 +12,10 @@ from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
-from claimgraph.graph.audit.signing import KEY_FILE_NAME, OutsideWithKey
+from claimgraph.graph.audit.signing import KEY_FILE_NAME
 from claimgraph.graph.context.embedding import load_model
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import Outdated, Store
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
@@ -126,7 +127,7 @@ class Settings(BaseSettings):
     def open_graph(self) -> ClaimGraph:
         model = load_model(self.embedding_model) if self.embeddings else None
         graph = ClaimGraph(self.open_store(), model=model)
-        graph.outside = OutsideWithKey(
+        graph.outside = Outside(
             tuple(self.roots),
             self.secrets,
             tuple(self.private_hosts),

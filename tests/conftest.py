@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import NewOrganization
+from claimgraph.graph.audit.signing import KEY_FILE_NAME
 from tests.client import Client
 from tests.neo4j import servers as neo4j_servers
 from tests.servers import serving_in_thread
@@ -56,7 +57,7 @@ def shared_store(engine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("store")
     roots = [str(tmp_path_factory.mktemp("roots") / "{org}")]
     with neo4j_servers.shared(folder) if engine == "neo4j" else nullcontext(Settings(data=folder)) as store:
-        yield store.model_copy(update={"roots": roots})
+        yield store.model_copy(update={"roots": roots, "signing_key": folder / KEY_FILE_NAME})
 
 
 @pytest.fixture
@@ -69,8 +70,8 @@ def empty_store(engine, tmp_path, request):
 def private_neo4j(engine, tmp_path_factory):
     if engine != "neo4j":
         pytest.skip("needs --engine neo4j")
-    with neo4j_servers.throwaway(tmp_path_factory.mktemp("private")) as store:
-        yield store
+    with neo4j_servers.throwaway(folder := tmp_path_factory.mktemp("private")) as store:
+        yield store.model_copy(update={"signing_key": folder / KEY_FILE_NAME})
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ RUN UV_PROJECT_ENVIRONMENT=/opt/claimgraph uv sync --frozen --no-dev --no-editab
 
 FROM python:3.12-slim
 COPY --from=build /opt/claimgraph /opt/claimgraph
-RUN useradd --create-home claimgraph && install -d -m 700 -o claimgraph /backups
+RUN useradd --create-home claimgraph && install -d -m 700 -o claimgraph /backups /keys
 USER claimgraph
 # The container's own loopback cannot be reached from outside it. Publishing a port decides who can connect.
 ENV PATH=/opt/claimgraph/bin:$PATH CLAIMGRAPH_HOST=0.0.0.0

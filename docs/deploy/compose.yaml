@@ -9,11 +9,13 @@ services:
     environment:
       CLAIMGRAPH_NEO4J: bolt://neo4j:7687
       CLAIMGRAPH_NEO4J_PASSWORD: ${NEO4J_PASSWORD:?choose a password of at least 8 letters and digits}
+      CLAIMGRAPH_SIGNING_KEY: /keys/signing.pem
       CLAIMGRAPH_WORKERS: "2"
     ports:
       - 127.0.0.1:8787:8787
     volumes:
       - backups:/backups
+      - keys:/keys
     depends_on:
       neo4j:
         condition: service_healthy
@@ -48,3 +50,4 @@ services:
 volumes:
   graph:
   backups:
+  keys:

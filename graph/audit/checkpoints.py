@@ -13,9 +13,10 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.audit.ledger_tree import LedgerTree
 from claimgraph.graph.audit.records import DailyCheckpoint
-from claimgraph.graph.audit.signing import Hash, OutsideWithKey, Signed, create_once, private_key
+from claimgraph.graph.audit.signing import Hash, Signed, create_once, private_key
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.store.reader import Reader
 
 INTERVAL = timedelta(days=1)
@@ -50,7 +51,7 @@ def sign(errand: Errand, tree: LedgerTree | None = None) -> Checkpoint:
 
 def sign_daily(errand: Errand) -> None:
     """One that could not be sent is tried again each round, until a newer one covers it."""
-    if not isinstance(outside := errand.outside, OutsideWithKey):
+    if (outside := errand.outside).signing_key is None:
         return
     daily, size = errand.read(_last)
     if daily is None or _is_outgrown(daily, size, errand.now()):
@@ -81,7 +82,7 @@ def _succeed(tx: Transaction, caller: Caller, old: DailyCheckpoint | None, new: 
     return True
 
 
-def _send(outside: OutsideWithKey, destination: str, document: bytes) -> None:
+def _send(outside: Outside, destination: str, document: bytes) -> None:
     if destination.startswith("https://"):
         _post(outside, destination, document)
         return
@@ -93,7 +94,7 @@ def _send(outside: OutsideWithKey, destination: str, document: bytes) -> None:
         raise Unavailable(f"A checkpoint cannot be written to {destination}: {error.strerror}.") from None
 
 
-def _post(outside: OutsideWithKey, url: str, document: bytes) -> None:
+def _post(outside: Outside, url: str, document: bytes) -> None:
     import httpx  # Most commands call no host.
 
     from claimgraph.graph.outside import network

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -20,15 +19,6 @@ KEY_FILE_NAME = "signing-key.pem"
 
 Hex = Annotated[str, StringConstraints(pattern="^([0-9a-f]{2})*$")]
 Hash = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
-
-
-@dataclass(frozen=True, kw_only=True)
-class OutsideWithKey(Outside):
-    """The outside of a graph that can sign."""
-
-    signing_key: Path
-    checkpoints_to: str | None = None
-    """A folder, or an https URL."""
 
 
 class Part(BaseModel, frozen=True, strict=True, extra="forbid", defer_build=True):
@@ -68,7 +58,7 @@ def private_key(outside: Outside) -> "Ed25519PrivateKey":
     from cryptography.hazmat.primitives import serialization as pem
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    if not isinstance(outside, OutsideWithKey):
+    if outside.signing_key is None:
         raise Unavailable("This graph was opened with no signing key.")
     try:
         if not outside.signing_key.exists():

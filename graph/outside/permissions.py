@@ -15,6 +15,9 @@ class Outside:
     """By organization, then by name."""
     private_hosts: tuple[str, ...] = ()
     """Names, addresses or networks that may be called although they are not public."""
+    signing_key: Path | None = None
+    checkpoints_to: str | None = field(default=None, repr=False)
+    """Where the key that signs checkpoints is, and the folder or https URL that they are sent to."""
 
     def path(self, org_id: str, named: str | Path, field_name: str = "path") -> Path:
         """Where a path really leads, once links are followed. Ask again at each use, since links change."""

@@ -15,6 +15,7 @@ from claimgraph.graph.audit.checkpoints import Checkpoint
 from claimgraph.graph.audit.verification import verify
 from claimgraph.graph.errors import Invalid, Unavailable
 from claimgraph.graph.outside import network
+from claimgraph.graph.outside.permissions import Outside
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import refusal
@@ -95,7 +96,7 @@ def test_a_url_without_tls_is_refused():
 
 
 def test_those_who_need_the_key_at_once_get_the_same_one(tmp_path):
-    outside = signing.OutsideWithKey(signing_key=tmp_path / "keys" / "key.pem")
+    outside = Outside(signing_key=tmp_path / "keys" / "key.pem")
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(signing.public_pem, [outside] * 8))) == 1
     assert [stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("keys/*")] == [0o600]

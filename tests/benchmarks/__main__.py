@@ -21,7 +21,11 @@ if not shutil.which("wrk"):
 print(f"{options.claims:,} claims, seed {options.seed}\n")
 with TemporaryDirectory() as folder:
     bench = Bench(
-        Settings.overridden({"neo4j": options.neo4j} if options.neo4j else {"data": Path(folder)}),
+        Settings.overridden(
+            {"neo4j": options.neo4j, "signing_key": Path(folder) / "key.pem"}
+            if options.neo4j
+            else {"data": Path(folder)}
+        ),
         Workload(options.seed),
         options.seconds,
     )
@@ -29,6 +33,7 @@ with TemporaryDirectory() as folder:
         basics.bulk_import(bench, options.claims)
     if not options.neo4j:
         basics.disk(bench)
+    basics.verification(bench)
     with bench.serving():
         context.compiles(bench)
         basics.memory(bench, "compiling")

@@ -1,6 +1,7 @@
 """Importing, observing, consolidating and reading evidence."""
 
 import csv
+import json
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -88,3 +89,10 @@ def command_line(bench, claims):
         )
     why = min(seconds("why", bench.workload.claim_ids[0]) for _ in range(3))
     bench.row("`claimgraph why`, from start to finish", f"{why:.2f} s", "", "0.5 s")
+
+
+def verification(bench):
+    started = time.perf_counter()
+    report = json.loads(run_command(bench.settings, "verify", "--json", check=True).stdout)
+    events = sum(each["events"] for each in report["organizations"])
+    bench.rate_row("`claimgraph verify`, events", events / (time.perf_counter() - started), "2")

@@ -18,10 +18,10 @@ from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire.streaming import EVENT_STREAM
 from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import first_owner_key, system
-from claimgraph.graph.audit.signing import OutsideWithKey
 from claimgraph.graph.chores import CHORES
 from claimgraph.graph.formats.backup.archive import FORMAT_VERSION
 from claimgraph.graph.formats.backup.saving import back_up
+from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import SCHEMA_VERSION
 from claimgraph.graph.store.records import RECORD_TYPES
@@ -41,7 +41,7 @@ def record(fixture, scratch):
 
     (notes := scratch / "root" / "notes").mkdir(parents=True)
     graph = ClaimGraph(SqliteStore(scratch / "told"), now)
-    graph.outside = OutsideWithKey((str(notes.parent),), signing_key=scratch / "signing.key")
+    graph.outside = Outside((str(notes.parent),), signing_key=scratch / "signing.key")
     issued = asdict(graph.write(graph.operator(create=True), first_owner_key))
     with served(graph, issued) as owner:
         story.tell(owner, notes)

@@ -76,6 +76,7 @@ class JavaServer:
         self.home = home
         self.settings = Settings(
             data=None,
+            signing_key=home / "signing.pem",
             neo4j=f"bolt://{self.address}",
             neo4j_user="neo4j",
             neo4j_password=secrets.token_hex(16),
