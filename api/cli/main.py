@@ -20,6 +20,7 @@ from claimgraph.api.cli import (
     recalling,
     retracting,
     serving,
+    source_rankings,
     syncing,
     tracing,
 )
@@ -55,6 +56,7 @@ app.command("retract")(command(retracting.retract))
 app.command("told")(command(recalling.told))
 app.command("retractions")(command(retracting.list_retractions))
 app.command("audit")(command(findings.audit))
+app.command("sources")(command(source_rankings.sources))
 app.command("export")(command(exporting.export))
 app.command("delete")(command(deleting.delete))
 app.command("trash")(command(deleting.trash))

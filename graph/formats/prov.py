@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from hashlib import sha256
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import orjson
 
@@ -14,7 +14,7 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.evidence import citations
 from claimgraph.graph.evidence.origins import Origin
 from claimgraph.graph.evidence.records import Observation
-from claimgraph.graph.formats.prov_selection import Notation, Selection
+from claimgraph.graph.formats.selection import Extent, Selection
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.spaces.records import Session
 from claimgraph.graph.store.protocol import Edge
@@ -22,6 +22,8 @@ from claimgraph.graph.store.records import is_instant
 
 if TYPE_CHECKING:
     from prov.model import ProvDocument
+
+Notation = Literal["json", "provn", "turtle"]
 
 MEDIA_TYPES: dict[Notation, str] = {
     "json": "application/json",
@@ -45,13 +47,17 @@ _INFLUENCES = {
 }
 
 
+class ProvQuery(Extent):
+    format: Notation = "json"
+
+
 def require_library() -> None:
     if not (find_spec("prov") and find_spec("rdflib")):
         raise Unavailable("A PROV export needs the `prov` extra: pip install 'claimgraph[prov]'.")
 
 
-def render(selection: Selection) -> bytes:
-    return str(_document(selection).serialize(**_SERIALIZERS[selection.query.format])).encode()
+def render(selection: Selection, notation: Notation) -> bytes:
+    return str(_document(selection).serialize(**_SERIALIZERS[notation])).encode()
 
 
 def _document(selection: Selection) -> "ProvDocument":
@@ -67,6 +73,7 @@ def _document(selection: Selection) -> "ProvDocument":
         "prov:type": document.valid_qualified_name("cg:Export"),
         "cg:view": selection.view,
         "cg:lineage_of": asked.lineage_of,
+        "cg:impact_of": asked.impact_of,
         "cg:space_id": asked.space_id,
         "cg:known_at": _moment(asked.known_at),
     }

@@ -8,7 +8,8 @@ import rdflib
 from prov.model import ProvDocument, ProvElement, ProvRelation
 
 from claimgraph.graph.errors import TooLarge
-from claimgraph.graph.formats.prov_selection import ProvQuery, select
+from claimgraph.graph.formats.prov import ProvQuery
+from claimgraph.graph.formats.selection import select
 from tests.cli.in_process import InProcess
 from tests.client import cited, data, refusal
 from tests.context.packs import compiled
@@ -122,7 +123,7 @@ def test_an_export_holds_what_was_asked_for_and_is_in_sight(owner, stranger):
     assert one(audited.get_record("export:this")[0], "cg:view") == "organization"
     for client, query in ((owner, {"lineage_of": secret}), (stranger, {"space_id": space})):
         refusal(client.get(PATH, **query), 404)
-    assert "not both" in refusal(owner.get(PATH, lineage_of=claim, space_id=space), 400)
+    assert "only one" in refusal(owner.get(PATH, lineage_of=claim, space_id=space), 400)
 
 
 def test_the_past_is_exported_as_it_was_known(owner):

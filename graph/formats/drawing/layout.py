@@ -82,7 +82,7 @@ def _columns(count: int, links: Collection[Link]) -> list[int]:
     graph.add_edges_from(links)
     # A link that closes a cycle leads to a box that the search leaves later, and is turned round.
     roots_first = sorted(graph, key=lambda box: bool(graph.pred[box]))
-    graph.add_edges_from((-1, box) for box in roots_first)
+    networkx.add_star(graph, [-1, *roots_first])
     left_at = {box: turn for turn, box in enumerate(networkx.dfs_postorder_nodes(graph, -1))}
     graph.remove_nodes_from([-1])
     closing = [(source, target) for source, target in links if left_at[source] < left_at[target]]

@@ -19,6 +19,7 @@ TEXT, SMALL, LEADING, MOST_LINES = 13, 11, 17, 4
 HEAD = 10
 """The length of an arrowhead."""
 _CLIP = "claimgraph-label"
+"""Cuts off a line in an unusually wide font. Pictures on one page share the id, so its shape is fixed."""
 
 
 class Line(NamedTuple):
@@ -42,7 +43,7 @@ def draw(
     layout = lay_out(heights, dict.fromkeys((arrow.source, arrow.target) for arrow in arrows))
 
     picture = Element("svg", xmlns="http://www.w3.org/2000/svg")
-    _add(_add(picture, "clipPath", id=_CLIP), "rect", width=WIDTH - 4, height=max(heights, default=0))
+    _add(_add(picture, "clipPath", id=_CLIP), "rect", width=WIDTH - 4, height=10 * LEADING)
     _draw_arrows(picture, arrows, layout, heights)
     # The order of the document is the order of the Tab key: down each column in turn.
     for number in sorted(range(len(boxes)), key=layout.boxes.__getitem__):

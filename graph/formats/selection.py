@@ -1,6 +1,6 @@
-"""Which records a PROV export holds: a lineage, a Space or the organization, as far as the caller sees."""
+"""Which records an export holds: a lineage, an impact, a Space or all, as far as the caller sees."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -20,15 +20,13 @@ from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.work.artifacts.records import Artifact
 from claimgraph.graph.work.records import Effect
 
-Notation = Literal["json", "provn", "turtle"]
-
 MOST_SERVED = 20_000
-"""Records and edges together. The library holds a whole document in memory."""
+"""Records and edges together. A whole document is held in memory."""
 
 
-class ProvQuery(Query):
-    format: Notation = "json"
+class Extent(Query):
     lineage_of: Identifier | None = Field(None, description="A record's id: it, and all that it came from.")
+    impact_of: Identifier | None = Field(None, description="A record's id: it, and all that came of it.")
     space_id: Identifier | None = Field(None, description="A Space's records, and all that they came from.")
     known_at: Instant | None = None
 
@@ -38,16 +36,18 @@ class Selection(NamedTuple):
     edges: list[Edge]
     org_id: str
     view: View
-    query: ProvQuery
+    query: Extent
 
 
-def select(graph: Reader, caller: Caller, query: ProvQuery, most: int | None = MOST_SERVED) -> Selection:
+def select(graph: Reader, caller: Caller, query: Extent, most: int | None = MOST_SERVED) -> Selection:
     """An export is whole or refused, since a reader could not tell that one was cut."""
-    if query.lineage_of and query.space_id:
-        raise Invalid("Name a record's lineage or a Space, and not both.")
+    if sum(map(bool, (query.lineage_of, query.impact_of, query.space_id))) > 1:
+        raise Invalid("Name only one of a record's lineage, its impact and a Space.")
     known_at, beyond = graph.sequence_at(query.known_at), most and most + 1
     if query.lineage_of:
         found = walk_from(graph, caller, query.lineage_of, "upstream", beyond, known_at)
+    elif query.impact_of:
+        found = walk_from(graph, caller, query.impact_of, "downstream", beyond, known_at)
     else:
         if query.space_id:
             caller.fetch(graph, Space, query.space_id, known_at)

@@ -1,0 +1,72 @@
+from tests.cli.in_process import ESCAPED, HOSTILE, InProcess
+from tests.client import data
+from tests.evidence.acts import retract, this_moment, undo, uphold
+
+CRITICAL, TRACK_RECORDS = "/v1/analysis/critical-sources", "/v1/analysis/track-records"
+TALLIES = ("observations", "retracted", "supports", "contradicted", "contradicts", "overruled")
+
+
+def critical(client, **query):
+    return [
+        (each["source"]["ref"], each["claims"]) for each in data(client.get(CRITICAL, **query))["sources"]
+    ]
+
+
+def track_records(client):
+    found = data(client.get(TRACK_RECORDS))["sources"]
+    return {each["source"]["ref"]: tuple(each[name] for name in TALLIES) for each in found}
+
+
+def test_a_source_is_critical_where_every_path_of_support_begins_at_it(owner):
+    first, second = owner.observe("One.", ref="log"), owner.observe("Two.", ref="log")
+    cone = owner.observe(ref="cone")
+    alone = owner.claim(first, second, qualifies=[cone], statement="One witness, twice.")
+    owner.claim(alone, first, statement="Derived from it.")
+    both = owner.claim(alone, cone, statement="Two witnesses.")
+    owner.claim(both, first, statement="Derived from two.")
+    owner.claim(cone, statement="The other witness.")
+    assert critical(owner) == [("log", 2), ("cone", 1)]
+    assert critical(owner, limit=1) == [("log", 2)]
+    assert critical(owner, subject_id="glaze") == []
+
+    before = this_moment()
+    data(retract(owner, cone))
+    assert critical(owner) == [("log", 4)]
+    assert critical(owner, known_at=before) == [("log", 2), ("cone", 1)]
+
+
+def test_a_track_record_follows_contradictions_resolutions_and_retractions(owner):
+    first, second = owner.observe("One.", ref="log"), owner.observe("Two.", ref="log")
+    claim = owner.claim(first, second, contradicts=[doubt := owner.observe(ref="cone")])
+    assert list(track_records(owner).items()) == [("log", (2, 0, 1, 1, 0, 0)), ("cone", (1, 0, 0, 0, 1, 0))]
+    data(uphold(owner, claim, doubt))
+    retraction = data(retract(owner, first))
+    assert track_records(owner) == {"log": (2, 1, 1, 0, 0, 0), "cone": (1, 0, 0, 0, 1, 1)}
+    data(undo(owner, retraction))
+    assert track_records(owner)["log"] == (2, 0, 1, 0, 0, 0)
+
+
+def test_hidden_records_count_for_nothing(owner, stranger):
+    colleague = owner.colleague(scopes=["evidence:read"])
+    owner.claim(seen := owner.observe(ref="log"))
+    before = [data(colleague.get(path)) for path in (CRITICAL, TRACK_RECORDS)]
+    diary = owner.observe(ref="diary", visibility="private")
+    owner.claim(seen, contradicts=[diary], statement="A private doubt.", visibility="private")
+    owner.claim(diary, statement="A private thought.", visibility="private")
+    assert critical(owner) == [("log", 2), ("diary", 1)]
+    assert [data(colleague.get(path)) for path in (CRITICAL, TRACK_RECORDS)] == before
+    assert (critical(stranger), track_records(stranger)) == ([], {})
+
+
+def test_the_command_prints_a_hostile_ref_as_text(owner, shared_store):
+    owner.claim(owner.observe(ref=f"{HOSTILE}."))
+    cli = InProcess(shared_store.model_copy(update={"org": owner.org_id}))
+    assert f"1  {ESCAPED}" in cli.text("sources")
+    assert f"0  {ESCAPED}" in cli.text("sources", "--track-record")
+
+
+def test_49_claims_of_climate_fever_cannot_stand_without_global_warming(owner, shared_store, real_data):
+    cli = InProcess(shared_store.model_copy(update={"org": owner.org_id}))
+    cli.text("import", real_data / "climate-fever.csv")
+    assert critical(owner, limit=1) == [("Global warming", 49)]
+    assert track_records(owner)["Global warming"][0] == 184
