@@ -56,4 +56,4 @@ def _show_track_records(ranking: "TrackRecords") -> None:
 
 
 def _named(source: "SourceView") -> tuple[str, tuple[str, str]]:
-    return source.ref or "(no ref)", (f" {source.type}", "dim")
+    return source.ref or "No ref", (f" ({source.type})", "dim")
