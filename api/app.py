@@ -9,6 +9,7 @@ import orjson
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
+from claimgraph.api.explorer import site
 from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.description import describe
@@ -28,9 +29,10 @@ class Service(FastAPI):
         self.operations = Operations(self.graph, operator or OperatorSettings())
         description = Route("GET", "/openapi.json", self._description, "service", None, public=True)
         self._dispatch = Dispatcher(self.graph, [*ROUTES, description], self.operations)
+        site.install(self)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
+        if scope["type"] == "http" and not site.serves(scope["path"]):
             await self._dispatch(scope, receive, send)
         else:
             await super().__call__(scope, receive, send)

@@ -5,12 +5,22 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from claimgraph.api.explorer.sessions import issue_ticket
+from claimgraph.graph.access import keys
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.evidence import consolidation, endings, observations
+from claimgraph.graph.context import compiler
+from claimgraph.graph.spaces import context, spaces
+from claimgraph.graph.spaces.memory import writing as memories
+from claimgraph.graph.work import attempts, tasks
+from claimgraph.graph.work.approvals import requests
+from claimgraph.graph.work.artifacts import writing as artifacts
+from claimgraph.graph.work.artifacts.content import Content
+from claimgraph.graph.evidence import consolidation, endings, observations, retractions
 from claimgraph.graph.inputs import parse
 from claimgraph.graph.service import ClaimGraph
 
 SUBJECT = "harbour-footbridge"
+NOTICE = b"The regatta route crosses the footbridge. The ferry runs every 20 minutes as well.\n"
 
 
 class Story(NamedTuple):
@@ -22,10 +32,13 @@ class Story(NamedTuple):
 class _Narrator:
     def __init__(self, graph: ClaimGraph, caller: Caller) -> None:
         self._graph, self._caller = graph, caller
+        space = {"name": "Harbour footbridge", "type": "area", "visibility": "organization"}
+        self.space_id = graph.write(caller, spaces.create, parse(spaces.NewSpace, space)).id
+        self.place = {"subject_id": SUBJECT, "project_id": self.space_id}
 
     def observe(self, source_type: str, ref: str, trust: str, content: str) -> str:
         kind = {"instrument": "tool_result", "minutes": "decision"}.get(source_type, "imported_source")
-        fields = {"subject_id": SUBJECT, "visibility": "organization", "kind": kind, "trust": trust}
+        fields = {**self.place, "visibility": "organization", "kind": kind, "trust": trust}
         new = {**fields, "content": content, "source": {"type": source_type, "ref": ref}}
         receipt = self._graph.write(
             self._caller, observations.observe, parse(observations.NewObservation, new)
@@ -42,7 +55,7 @@ class _Narrator:
             for source, relation in cited
         ]
         new = {
-            "subject_id": SUBJECT,
+            **self.place,
             "claims": [{"kind": kind, "statement": statement, "sources": sources, **more}],
         }
         made = self._graph.write(
@@ -53,6 +66,45 @@ class _Narrator:
     def supersede(self, old: str, new: str, reason: str) -> None:
         decision = endings.Supersession(expected_version=1, superseded_by=new, reason=reason)
         self._graph.write(self._caller, endings.supersede, old, decision)
+
+    def retract(self, ref: str, reason: str) -> None:
+        retraction = retractions.NewRetraction(source_ref=[ref], reason=reason)
+        self._graph.write(self._caller, retractions.retract, retraction)
+
+    def put_an_agent_to_work(self, tide: str) -> None:
+        """It is given claims, drafts a notice, proposes a memory, and asks leave to publish."""
+        graph = self._graph
+        key = graph.write(self._caller, keys.issue, keys.NewKey(label="notice writer", scopes=["tasks:write"]))
+        agent = graph.keyring.look_up(str(key.api_key))
+        goal = "Tell visitors how to cross the harbour for the regatta: by the bridge, or by the ferry."
+        wanted = {"space_id": self.space_id, "title": "Write the regatta notice", "goal": goal}
+        task = graph.write(agent, tasks.create, parse(tasks.NewTask, wanted))
+        run = graph.write(agent, attempts.start_task, task.id, attempts.NewRun()).id
+
+        asked = {**self.place, "task": "regatta route, ferry", "max_tokens": 2000, "run_id": run, "top_k": 2}
+        choice = graph.read(agent, context.choose, graph.index, parse(compiler.ContextRequest, asked))
+        graph.write(agent, compiler.record, choice)
+
+        draft = artifacts.NewArtifact(name="regatta-notice.txt", kind="document", run_id=run)
+        notice = graph.write(agent, artifacts.claim, draft).id
+        graph.write(agent, artifacts.upload, notice, Content.of(NOTICE), artifacts.Upload())
+        lesson = {
+            "space_id": self.space_id,
+            "subject_id": SUBJECT,
+            "kind": "procedural",
+            "statement": "Survey the east pier at low tide.",
+            "sources": [{"observation_id": tide, "relation": "supports"}],
+        }
+        graph.write(agent, memories.propose, parse(memories.NewMemory, lesson))
+        leave = requests.NewApproval(
+            run_id=run,
+            capability="website.publish",
+            target="harbour/notices",
+            risk="R3",
+            consequence="The regatta notice goes on the harbour's public website.",
+            previews=[notice],
+        )
+        graph.write(agent, requests.request, leave)
 
 
 def tell_story(graph: ClaimGraph, caller: Caller) -> Story:
@@ -85,6 +137,10 @@ def tell_story(graph: ClaimGraph, caller: Caller) -> Story:
     first_date = claim("decision", "The bridge reopens on 1 May.", may)
     second_date = claim("decision", "The bridge reopens on 14 June.", june)
     narrator.supersede(first_date, second_date, "The board moved the date.")
+    timetable = observe("leaflet", "Ferry timetable", "asserted", "Sailings are every 20 minutes, all day.")
+    claim("semantic_fact", "The ferry runs every 20 minutes.", timetable)
+    narrator.put_an_agent_to_work(tide)
+    narrator.retract("Ferry timetable", "It was last year's timetable.")
     return Story(bearings, decision, survey)
 
 
@@ -95,7 +151,9 @@ def things_to_try(story: Story, folder: Path, url: str, api_key: str) -> list[st
     return [
         "",
         "The story: a survey says that a footbridge is sound, and a dive team disagrees.",
-        "It is removed when this server stops. In another terminal, try:",
+        "It is removed when this server stops. This link signs you in to the explorer, once:",
+        f"  {url}/explore/sign-in?ticket={issue_ticket(folder, api_key)}",
+        "Or, in another terminal, try:",
         command("disputes"),
         command("why", story.decision),
         f"  curl -H 'Authorization: Bearer {api_key}' {url}/v1/claims/{story.disputed_claim}/evidence",

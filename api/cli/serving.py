@@ -1,6 +1,7 @@
 """`claimgraph serve`."""
 
 import os
+import secrets
 import socket
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,6 +26,7 @@ def serve(
     demo: Annotated[bool, Option("--demo", help="Serve a sample story from a temporary store.")] = False,
 ) -> None:
     """Start the service. The first start creates an organization, and prints its owner key once."""
+    from claimgraph.api.explorer.sessions import SECRET_VARIABLE, TICKETS_VARIABLE
     from claimgraph.graph.access import organizations
     from claimgraph.graph.context.embedding import load_model
 
@@ -34,9 +36,11 @@ def serve(
         listener = stack.enter_context(_listen(cli.settings.host, cli.settings.port))
         address = f"[{cli.settings.host}]" if listener.family == socket.AF_INET6 else cli.settings.host
         url = f"http://{address}:{listener.getsockname()[1]}"
+        explorer = {SECRET_VARIABLE: os.environ.get(SECRET_VARIABLE) or secrets.token_urlsafe()}
         if demo:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="claimgraph-demo-")))
             cli.override(data=folder, neo4j="", org="")
+            explorer[TICKETS_VARIABLE] = str(folder)
 
         if cli.settings.embeddings:
             load_model(cli.settings.embedding_model)  # So that a missing model is reported here, and plainly.
@@ -54,12 +58,13 @@ def serve(
             if key:
                 show("This is the organization's owner key.")
                 show_issued(key)
-            show(*suggestions, f"The store is {cli.settings.place}. The API is described at /openapi.json.")
+            show(*suggestions, f"The store is {cli.settings.place}.")
+            show("The explorer is at /, and the API is described at /openapi.json.")
             show(f"Listening on {url}")
 
         issued = {name: getattr(key, name, None) for name in ("org_id", "principal_id", "key_id", "api_key")}
         cli.answer({"url": url, "store": cli.settings.place, **issued}, greet)
-        _run(cli, listener)
+        _run(cli, listener, explorer)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -73,7 +78,7 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _run(cli: Invocation, listener: socket.socket) -> None:
+def _run(cli: Invocation, listener: socket.socket, explorer: dict[str, str]) -> None:
     import signal
     import sys
 
@@ -85,7 +90,7 @@ def _run(cli: Invocation, listener: socket.socket) -> None:
 
     for name in [name for name in os.environ if name.upper().startswith("CLAIMGRAPH_")]:
         del os.environ[name]
-    os.environ.update(cli.settings.as_environment())
+    os.environ.update(cli.settings.as_environment() | explorer)
     config = uvicorn.Config(
         "claimgraph.api.worker:service",
         factory=True,

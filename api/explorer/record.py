@@ -1,0 +1,113 @@
+"""The page of any record: its graph, why it stands as it does, and its history."""
+
+import re
+from functools import partial
+from typing import Any, NamedTuple
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+from markupsafe import Markup
+
+from claimgraph.api.explorer.rendering import link
+from claimgraph.api.explorer.visit import Visit, Visiting
+from claimgraph.graph import clock
+from claimgraph.graph.errors import Invalid, OutOfReach
+from claimgraph.graph.evidence.lineage import Reached
+from claimgraph.graph.evidence.nodes import NodeView
+from claimgraph.graph.formats.drawing import draw
+
+router = APIRouter(prefix="/explore")
+
+BELIEF_FAMILIES = {"claim": "claims", "memory": "memory", "knowledge": "knowledge"}
+USUAL_REACH, WIDEST_REACH = 300, 2000
+MOST_LISTED = 200
+
+
+class Happening(NamedTuple):
+    at: str
+    what: str
+    actor_id: str
+    status: str | None = None
+    reason: str | None = None
+
+
+@router.get("/{record_id}")
+async def record(record_id: str, visit: Visiting) -> Response:
+    known_at = _known_at(visit.query.get("known_at"))
+    reach = WIDEST_REACH if visit.query.get("wide") else USUAL_REACH
+    try:
+        behind: Reached = await visit.ask("provenance.lineage", record_id, limit=reach, known_at=known_at)
+    except OutOfReach:
+        if known_at is None:
+            raise
+        today = (await visit.ask("provenance.lineage", record_id, limit=1)).nodes[0]
+        return await visit.show("unborn", node=today, known_at=known_at, history=await _history(visit, today))
+    ahead: Reached = await visit.ask("provenance.impact", record_id, limit=reach, known_at=known_at)
+    node = behind.nodes[0]
+    return await visit.show(
+        "run" if node.type == "run" and visit.may("runs.inputs") else "record",
+        node=node,
+        known_at=known_at,
+        picture=await visit.graph.in_thread(_picture, visit, behind, ahead, known_at),
+        behind=behind,
+        ahead=ahead,
+        history=await _history(visit, node),
+        **await _particulars(visit, node, known_at),
+    )
+
+
+def _known_at(given: str | None) -> str | None:
+    """A browser's time field sends no zone, and is labelled as UTC."""
+    if given is None:
+        return None
+    try:
+        return clock.parse_instant(f"{given}Z" if re.fullmatch(r"[\d-]+T[\d:.]+", given) else given)
+    except ValueError as error:
+        raise Invalid.field("known_at", str(error)) from None
+
+
+def _picture(visit: Visit, behind: Reached, ahead: Reached, known_at: str | None) -> Markup:
+    focus, expanded = behind.nodes[0].id, visit.request.query_params.getlist("expand")
+    nodes = {node.id: node for node in behind.nodes + ahead.nodes}
+    edges = {(edge.source, edge.type, edge.target): edge for edge in behind.edges + ahead.edges}
+    address = partial(link, known_at=known_at, view=visit.query.get("view"))
+    drawn = draw(
+        list(nodes.values()),
+        list(edges.values()),
+        focus=focus,
+        href=address,
+        expanded=expanded,
+        expand_href=lambda fold: address(focus, wide=visit.query.get("wide"), expand=[*expanded, fold]),
+    )
+    return Markup(drawn)
+
+
+async def _particulars(visit: Visit, node: NodeView, known_at: str | None) -> dict[str, Any]:
+    ask = visit.ask_if_allowed
+    if family := BELIEF_FAMILIES.get(node.type):
+        explain = "provenance.explain" if family == "claims" else f"{family}.explain"
+        return {"why": await ask(explain, node.id, known_at=known_at)}
+    if node.type == "observation":
+        return {"observation": await ask("observations.get", node.id)}
+    if node.type == "artifact" and known_at is None:
+        return {"preview": await ask("artifacts.preview", node.id)}
+    if node.type == "context" and known_at is None:
+        return {"pack": await ask("context.manifest", node.id)}
+    if node.type == "run":
+        parts: dict[str, Any] = {"run_id": node.id, "known_at": known_at, "limit": MOST_LISTED}
+        return {
+            "inputs": await ask("runs.inputs", node.id, limit=20, cursor=visit.query.get("cursor")),
+            "steps": await ask("runs.list_steps", **parts),
+            "effects": await ask("effects.list", **parts),
+            "approvals": await ask("approvals.list", **parts),
+        }
+    return {}
+
+
+async def _history(visit: Visit, node: NodeView) -> list[Happening] | None:
+    if node.type == "claim" and visit.may("claims.history"):
+        moments = (await visit.ask("claims.history", node.id, limit=MOST_LISTED)).history
+        return [Happening(each.at, each.event, each.actor_id, each.status, each.reason) for each in moments]
+    if listed := await visit.ask_if_allowed("events.list", resource_id=node.id, limit=MOST_LISTED):
+        return [Happening(each.created_at, each.kind, each.actor_id) for each in listed.events]
+    return None

@@ -1,0 +1,71 @@
+"""Puts the explorer on the service: its pages, its files, its headers and how it shows a refusal."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from claimgraph.api.explorer import audit, desk, overview, record, search, signing_in, what_if
+from claimgraph.api.explorer.rendering import link, render
+from claimgraph.api.explorer.sessions import Sessions
+from claimgraph.api.wire.envelope import STATUS_OF
+from claimgraph.graph.errors import Refusal, Unauthenticated
+
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+}
+
+
+def serves(path: str) -> bool:
+    return path == "/" or path.startswith("/explore/")
+
+
+def install(app: FastAPI) -> None:
+    app.state.sessions = Sessions()
+    app.mount("/explore/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    # A record's page takes any name, so it comes last.
+    for pages in (signing_in, overview, search, what_if, desk, audit, record):
+        app.include_router(pages.router)
+    app.exception_handler(Refusal)(_refused)
+    app.exception_handler(HTTPException)(_no_such_page)
+    app.add_middleware(_guarded)
+
+
+def _guarded(app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
+            await send(message)
+
+        await app(scope, receive, with_headers)
+
+    return guarded
+
+
+async def _refused(request: Request, refusal: Refusal) -> Response:
+    if isinstance(refusal, Unauthenticated) and "authorization" not in request.headers:
+        wanted = signing_in.address_of(request) if request.method == "GET" else "/"
+        return RedirectResponse(link("sign-in", next=wanted != "/" and wanted), 303)
+    return _problem(request, STATUS_OF[refusal.code], refusal.message)
+
+
+async def _no_such_page(request: Request, error: HTTPException) -> Response:
+    return _problem(request, error.status_code, "There is no such page.")
+
+
+def _problem(request: Request, status: int, message: str) -> Response:
+    facts = {"visit": getattr(request.state, "visit", None), "status": status, "message": message}
+    return HTMLResponse(render("problem", facts), status)

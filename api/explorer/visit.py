@@ -1,0 +1,120 @@
+"""One request for a page: who is asking, and the API's operations on their behalf."""
+
+import hmac
+import re
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlsplit
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse, Response
+from starlette.datastructures import ImmutableMultiDict
+
+from claimgraph.api.explorer.rendering import render
+from claimgraph.api.explorer.sessions import Sessions
+from claimgraph.api.routes import ROUTES
+from claimgraph.api.wire import request as wire
+from claimgraph.api.wire.call import Call
+from claimgraph.api.wire.envelope import Document, Envelope
+from claimgraph.api.wire.routes import Route
+from claimgraph.graph.access import keys, organizations
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.errors import Forbidden, Invalid
+from claimgraph.graph.inputs import Input, parse
+from claimgraph.graph.serving import ServedGraph
+
+SESSION_COOKIE, VIEW_COOKIE = "claimgraph_session", "claimgraph_view"
+OPERATIONS = {route.name: route for route in ROUTES}
+
+Form = ImmutableMultiDict[str, str]
+
+
+class Visit:
+    def __init__(self, request: Request, caller: Caller, form_token: str, form: Form) -> None:
+        self.request, self.caller, self.form_token, self.form = request, caller, form_token, form
+        self.graph: ServedGraph = request.app.graph
+        self.query = {name: value for name, value in request.query_params.items() if value}
+        self.view = self.query.get("view") or request.cookies.get(VIEW_COOKIE) or "principal"
+        self._auditor: Caller | None = None
+
+    def may(self, operation: str) -> bool:
+        scope = OPERATIONS[operation].scope
+        return scope is None or any(map(self.caller.holds, scope.split(" or ")))
+
+    async def ask(
+        self, operation: str, /, *ids: str, model: type[Input] | None = None, **fields: object
+    ) -> Any:
+        """Run an operation as the API would. `model` is a subclass of its query, with more filters."""
+        route, call = OPERATIONS[operation], Call(self.graph)
+        if route.scope:
+            self.caller.require_scope(route.scope)
+        if any("\0" in each for each in ids):
+            raise Invalid("An id must not hold a NUL character.")
+        arguments: dict[str, object] = dict(zip(re.findall(r"{(\w+)}", route.path), ids, strict=True))
+        for name in {"query", "body"} & route.hints.keys():
+            given = {field: value for field, value in fields.items() if value is not None}
+            arguments[name] = parse(model or route.hints[name], given)
+        call.caller = await self._caller_for(route)
+        answer = await route.handler(call=call, **arguments)
+        return answer.data if isinstance(answer, Envelope) else answer
+
+    async def ask_if_allowed(self, operation: str, /, *ids: str, **fields: Any) -> Any:
+        """For one part of a page, which says so if the key lacks its scope."""
+        return await self.ask(operation, *ids, **fields) if self.may(operation) else None
+
+    async def auditor(self) -> Caller:
+        """The organization's view, logged once for each page."""
+        if self._auditor is None:
+            page = f"explorer.{self.request.scope['route'].name}"
+            await self.graph.write(self.caller, organizations.log_audit_view, page)
+            self._auditor = self.caller.auditing()
+        return self._auditor
+
+    async def show(self, template: str, /, **facts: object) -> HTMLResponse:
+        return HTMLResponse(await self.graph.in_thread(render, template, {"visit": self, **facts}))
+
+    async def _caller_for(self, route: Route) -> Caller:
+        if self.view not in ("principal", "organization"):
+            raise Invalid.field("view", 'must be "principal" or "organization"')
+        return await self.auditor() if self.view == "organization" and route.takes_view else self.caller
+
+
+async def confirmed(graph: ServedGraph, api_key: str) -> Caller:
+    caller = await graph.authenticate(api_key)
+    await graph.read(caller, keys.principal)
+    return caller
+
+
+async def read_form(request: Request) -> Form:
+    """Browsers say where a form was sent from, and one from anywhere else is refused."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if site not in (None, "same-origin") or (
+        site is None and origin and urlsplit(origin).netloc != request.headers.get("host")
+    ):
+        raise Forbidden("This form was sent from another site.")
+    body = await wire.read_body(dict(request.scope["headers"]), request.receive, wire.LARGEST_BODY)
+    return ImmutableMultiDict(parse_qsl(body.decode(errors="replace")))
+
+
+async def _begin(request: Request) -> Visit:
+    sessions: Sessions = request.app.state.sessions
+    if "authorization" in request.headers:
+        api_key, token = wire.bearer_secret(dict(request.scope["headers"])), ""
+    else:
+        cookie = request.cookies.get(SESSION_COOKIE, "")
+        api_key, token = sessions.key_in(cookie), sessions.form_token(cookie)
+    caller = await confirmed(request.app.graph, api_key)
+    form: Form = await read_form(request) if request.method == "POST" else ImmutableMultiDict()
+    visit = request.state.visit = Visit(request, caller, token, form)
+    if request.method == "POST" and token:
+        if not hmac.compare_digest(form.get("token", "").encode(), token.encode()):
+            raise Forbidden("This form is not from your current session. Reload its page, and try again.")
+    return visit
+
+
+Visiting = Annotated[Visit, Depends(_begin)]
+
+
+def download(document: Document, name: str) -> Response:
+    plain = re.sub(r"[^A-Za-z0-9_.-]", "_", name)
+    headers = {"content-disposition": f'attachment; filename="{plain}"'}
+    return Response(document.content, headers=headers, media_type=document.media_type.decode())
