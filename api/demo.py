@@ -9,15 +9,15 @@ from claimgraph.api.explorer.sessions import issue_ticket
 from claimgraph.graph.access import keys
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context import compiler
+from claimgraph.graph.evidence import consolidation, endings, observations, retractions
+from claimgraph.graph.inputs import parse
+from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.spaces import context, spaces
 from claimgraph.graph.spaces.memory import writing as memories
 from claimgraph.graph.work import attempts, tasks
 from claimgraph.graph.work.approvals import requests
 from claimgraph.graph.work.artifacts import writing as artifacts
 from claimgraph.graph.work.artifacts.content import Content
-from claimgraph.graph.evidence import consolidation, endings, observations, retractions
-from claimgraph.graph.inputs import parse
-from claimgraph.graph.service import ClaimGraph
 
 SUBJECT = "harbour-footbridge"
 NOTICE = b"The regatta route crosses the footbridge. The ferry runs every 20 minutes as well.\n"
@@ -74,7 +74,9 @@ class _Narrator:
     def put_an_agent_to_work(self, tide: str) -> None:
         """It is given claims, drafts a notice, proposes a memory, and asks leave to publish."""
         graph = self._graph
-        key = graph.write(self._caller, keys.issue, keys.NewKey(label="notice writer", scopes=["tasks:write"]))
+        key = graph.write(
+            self._caller, keys.issue, keys.NewKey(label="notice writer", scopes=["tasks:write"])
+        )
         agent = graph.keyring.look_up(str(key.api_key))
         goal = "Tell visitors how to cross the harbour for the regatta: by the bridge, or by the ferry."
         wanted = {"space_id": self.space_id, "title": "Write the regatta notice", "goal": goal}

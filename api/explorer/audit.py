@@ -17,8 +17,8 @@ PAGE = 25
 
 @router.get("/audit")
 async def findings(visit: Visiting) -> Response:
-    asked = {name: visit.query.get(name) for name in ("kind", "cursor")}
-    found = await visit.ask("audit.findings", limit=PAGE, **asked)
+    kind, cursor = visit.query.get("kind"), visit.query.get("cursor")
+    found = await visit.ask("audit.findings", limit=PAGE, kind=kind, cursor=cursor)
     return await visit.show("audit", found=found, kinds=get_args(Kind))
 
 

@@ -105,9 +105,9 @@ async def _begin(request: Request) -> Visit:
     caller = await confirmed(request.app.graph, api_key)
     form: Form = await read_form(request) if request.method == "POST" else ImmutableMultiDict()
     visit = request.state.visit = Visit(request, caller, token, form)
-    if request.method == "POST" and token:
-        if not hmac.compare_digest(form.get("token", "").encode(), token.encode()):
-            raise Forbidden("This form is not from your current session. Reload its page, and try again.")
+    sent = form.get("token", "").encode()
+    if request.method == "POST" and token and not hmac.compare_digest(sent, token.encode()):
+        raise Forbidden("This form is not from your current session. Reload its page, and try again.")
     return visit
 
 

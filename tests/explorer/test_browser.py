@@ -1,0 +1,75 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.client import data
+
+pytestmark = pytest.mark.sqlite_only
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_page()
+        browser.close()
+
+
+def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(page, http, owner):
+    log = [owner.observe(f"Firing {number} reached cone 8.") for number in range(12)]
+    kiln = owner.claim(*log, contradicts=[owner.observe("The cone did not bend.", ref="witness cone")])
+    glaze = owner.claim(kiln, statement="The glaze will mature.")
+    made_at = data(owner.get(f"/v1/claims/{glaze}"))["created_at"].removesuffix("Z")
+    site, errors, requested = str(http.base_url).rstrip("/"), [], []
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: requested.append(request.url))
+
+    page.goto(site)
+    page.get_by_label("API key").fill(owner.secret)
+    page.keyboard.press("Enter")
+    page.get_by_label("Search claims").fill("cone")
+    page.keyboard.press("Enter")
+    page.get_by_label("Results").get_by_role("link", name="The kiln reaches cone 8.").click()
+
+    expect(page.locator(".canvas .node")).to_have_count(3)
+    page.wait_for_load_state()
+    page.locator(".canvas .fold").focus()
+    page.keyboard.press("Enter")
+    expect(page.locator(".canvas .node")).to_have_count(15)
+    before = page.locator(".canvas svg").bounding_box()
+    page.keyboard.press("+")
+    assert page.locator(".canvas svg").bounding_box()["width"] > before["width"]
+    page.locator(".canvas .focus").hover()
+    box, address = page.locator(".canvas .focus").bounding_box(), page.url
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2 - 60, steps=3)
+    page.mouse.up()
+    assert page.locator(".canvas .focus").bounding_box()["y"] == pytest.approx(box["y"] - 60, abs=5)
+    assert page.url == address
+
+    page.get_by_role("link", name="Open the desk").click()
+    case = page.locator(f"#{kiln}")
+    case.get_by_label("Reason").fill("The cone was damp.")
+    case.get_by_role("button", name="Uphold").click()
+    expect(page.get_by_text("Nothing is waiting here.")).to_be_visible()
+    assert owner.standing(glaze)[0] == "active"
+
+    page.get_by_role("link", name="What if", exact=True).click()
+    page.get_by_role("link", name="firing-log").click()
+    expect(page.get_by_text("2 claims would fall")).to_be_visible()
+    page.get_by_label("Reason").fill("The thermocouple had drifted.")
+    page.get_by_role("button", name="Retract the source").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("is retracted")
+
+    page.get_by_role("link", name="The kiln reaches cone 8.").click()
+    expect(page.locator(".about")).to_contain_text("unsupported")
+    page.get_by_label("As known at").evaluate("(field, time) => field.value = time", made_at)
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator(".about")).to_contain_text("disputed")
+
+    assert errors == []
+    assert [url for url in requested if not url.startswith(f"{site}/")] == []

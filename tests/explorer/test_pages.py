@@ -1,0 +1,96 @@
+from html.parser import HTMLParser
+
+import pytest
+
+from tests.client import cited, data
+from tests.work.asking import agent_of, run_in
+
+pytestmark = pytest.mark.sqlite_only
+
+HOSTILE = """"'></title></textarea><b onclick=x>{{ 7*7 }}"""
+
+
+class Parsed(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.names, self.text = set(), ""
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.names |= {tag, *(name for name, _ in attributes)}
+
+    def handle_data(self, text):
+        self.text += text
+
+
+def proposal(owner, space, support, statement="Fire slowly."):
+    fields = {"space_id": space, "subject_id": "kiln", "statement": statement}
+    return data(owner.post("/v1/memories", sources=cited(supports=[support]), **fields))["id"]
+
+
+def request_for_approval(owner, space, text="Clay is ordered."):
+    agent = agent_of(owner)
+    run = run_in(agent, space, title=text, goal=text)
+    asked = {"capability": "shop.order", "target": text, "risk": "R3", "consequence": text}
+    return run, data(agent.post("/v1/approvals", run_id=run, **asked))["id"]
+
+
+def test_hostile_text_stays_text_on_every_page(signed_in, owner):
+    space = owner.space(name=HOSTILE)
+    seen = owner.observe(HOSTILE, ref=HOSTILE)
+    claim = owner.claim(seen, contradicts=[owner.observe(HOSTILE)], statement=HOSTILE)
+    memory = proposal(owner, space, owner.observe(HOSTILE, project_id=space), statement=HOSTILE)
+    run, approval = request_for_approval(owner, space, HOSTILE)
+    pages = ["", "search", "what-if", "desk", "proposals", "approvals", "audit"]
+    answers = [signed_in.get(f"/explore/{page}") for page in [*pages, seen, claim, memory, run, approval]]
+    answers.append(signed_in.get("/explore/what-if", params={"source": HOSTILE}))
+    answers.append(signed_in.get("/explore/search", params={"q": HOSTILE, "among": "sources"}))
+    for answer in answers:
+        page = Parsed(answer.text)
+        assert answer.status_code == 200, answer.url
+        assert HOSTILE in page.text, answer.url
+        assert not page.names & {"b", "onclick", "style"}, answer.url
+
+
+def test_search_narrows_each_kind_of_record(signed_in, owner):
+    space = owner.space()
+    sure, unsure = (owner.observe("Glaze ran.", trust=t, project_id=space) for t in ("verified", "asserted"))
+    claims = [owner.claim(each, statement=f"Glaze {each}", project_id=space) for each in (sure, unsure)]
+    memories = [proposal(owner, space, each, statement="Glaze thinly.") for each in (sure, unsure)]
+    for among, (wanted, other) in {"claims": claims, "sources": (sure, unsure), "memories": memories}.items():
+        asked = {"among": among, "q": "glaze", "space": space, "trust": "verified", "kind": ""}
+        page = signed_in.get("/explore/search", params=asked | {"status": "proposed" * (among == "memories")})
+        assert (wanted in page.text, other in page.text) == (True, False), among
+
+
+def test_memories_and_approvals_are_decided_at_the_desk(signed_in, owner):
+    space = owner.space()
+    memory = proposal(owner, space, owner.observe(project_id=space))
+    _, approval = request_for_approval(owner, space)
+    outdated = signed_in.submit(f"/explore/proposals/{memory}", outcome="accept", version=7, reason="Sound.")
+    assert (outdated.status_code, "Sound." in outdated.text) == (409, True)
+    signed_in.submit(f"/explore/proposals/{memory}", outcome="accept", version=1, reason="")
+    signed_in.submit(f"/explore/approvals/{approval}", outcome="reject", version=1, reason="Too dear.")
+    assert data(owner.get(f"/v1/memories/{memory}"))["status"] == "active"
+    decided = data(owner.get(f"/v1/approvals/{approval}"))
+    assert (decided["status"], decided["reason"]) == ("rejected", "Too dear.")
+
+
+def test_the_audit_page_verifies_and_gives_bundles(signed_in, owner):
+    claim = owner.claim(owner.observe())
+    assert "The store agrees with its ledger." in signed_in.submit("/explore/verification").text
+    bundle = signed_in.get("/explore/bundle", params={"id": claim})
+    assert bundle.headers["content-disposition"] == f'attachment; filename="{claim}.bundle.json"'
+    assert claim in bundle.text
+
+
+def test_bad_input_is_named(signed_in, owner):
+    claim = owner.claim(owner.observe())
+    assert "did not yet hold this claim" in signed_in.get(f"/explore/{claim}?known_at=2001-01-01T10:00").text
+    for page, named in {
+        f"{claim}?known_at=soon": "known_at",
+        "search?status=x": "status",
+        "%00": "NUL",
+    }.items():
+        answer = signed_in.get(f"/explore/{page}")
+        assert (answer.status_code, named in answer.text) == (400, True)
