@@ -44,6 +44,7 @@ def restore(
     """Load a backup into an empty store."""
     from claimgraph.graph.formats.backup import restoring
     from claimgraph.graph.formats.backup.archive import Archive
+    from claimgraph.graph.system.backups import note_origin
 
     archive = Archive(file)
     if cli.settings.has_store and not dry_run:
@@ -58,6 +59,7 @@ def restore(
     _require_no_narrowing(cli, [each.org_id for each in contents.organizations])
     with closing(cli.settings.open_store()) as store, progress_bar("Restoring") as progress:
         restoring.restore(store, archive, contents, progress)
+    note_origin(cli.graph, file, contents)
     _answer(cli, file, contents, f"Restored the backup of {contents.created_at} to {cli.settings.place}.")
 
 

@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from math import inf
 
+import apsw
+
 from claimgraph.graph.audit.accounts import Accounts
 from claimgraph.graph.audit.checkpoints import Checkpoint
 from claimgraph.graph.audit.faults import Fault, Faults
@@ -63,7 +65,7 @@ def verify(
         try:
             check.records()
             check.ledger()
-        except (KeyError, ValueError) as error:
+        except (KeyError, ValueError, apsw.SQLError) as error:
             # The library's message would quote the record's text.
             problem = f"holds something that cannot be read ({type(error).__name__}), so checking stopped"
             faults.add(None, org_id, problem)

@@ -9,14 +9,14 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.ledger.transaction import Transaction
 
 
-def note(errand: Errand, file: Path, created_at: str, sequence: int) -> None:
+def note(errand: Errand, file: Path, created_at: str, sequence: int, *, spared: bool = False) -> None:
     path = str(file.resolve()).encode(errors="replace").decode()
     noted = BackupNote(
         id=BackupNote.id_for(errand.caller.org_id, path),
         path=path,
         created_at=created_at,
         sequence=sequence,
-        stamp=_stamp(file),
+        stamp=None if spared else _stamp(file),
     )
     errand.write(lambda tx, _: tx.keep(noted, replacing=tx.get(BackupNote, noted.id)))
 

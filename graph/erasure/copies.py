@@ -100,6 +100,16 @@ class Copies:
     def _trim_versions(self, record: Record, holds: Callable[[Any], bool]) -> None:
         self.trims[record.id].append(lambda each: redacted(each, self._now) if holds(each) else each)
 
+    def _trim_titles(self, session_id: str, holds: Callable[[str], bool]) -> None:
+        """A branch that is given no title takes its parent's, and passes it on in turn."""
+        family, level = [session_id], [session_id]
+        while level := [each.id for each in self._graph.find(Session, "parent_id", level)]:
+            family += level
+        titled = {(each.record.id, vars(each.record)["title"]) for each in self._graph.versions(*family)}
+        titles = {title for holder, title in titled if holder == session_id and holds(title)} - {REDACTED}
+        for holder in {holder for holder, title in titled if title in titles}:
+            self.trims[holder].append(lambda each: each.but(title=REDACTED) if each.title in titles else each)
+
     def _parts(self, record: Record) -> Iterator[Record]:
         graph = self._graph
         match record:
@@ -120,10 +130,9 @@ class Copies:
                     yield notes[-1]
             case InboxItem(session_id=str(session_id)):
                 made = record.title or record.text.strip()
-                self.trims[session_id].append(
-                    lambda each: each.but(title=REDACTED) if made.startswith(each.title) else each
-                )
+                self._trim_titles(session_id, made.startswith)
             case Session():
+                self._trim_titles(record.id, lambda _: True)
                 own = ANYTHING.where(session_id=record.id)
                 yield from graph.scan(Message, "project_id", [str(record.project_id)], own)
                 yield from graph.find(SessionSummary, "session_id", [record.id])

@@ -127,7 +127,12 @@ def _require_erasable(tx: Transaction, caller: Caller, record: Owned, copies: Co
         space = tx.get(Space, record.project_id or "")
         if not (manages_organization(caller) or (space and is_steward(caller, space))):
             raise Forbidden("Only its author, its Space's creator, an admin or an owner can erase it.")
-    if in_use(tx, copies.whole.values()):
+    if busy := in_use(tx, copies.whole.values()):
+        seen = Listed.of(caller, map(copies.whole.__getitem__, sorted(busy))).records
+        named = [each.id for each in seen]
+        which = f": {', '.join(named[:3])}{' and more' if len(named) > 3 else ''}" if named else ""
         raise Conflict(
-            f"The {record.noun} is part of work that is under way. Finish, cancel or revoke that first."
+            f"The {record.noun} is part of work that is under way{which}. "
+            "Finish, cancel or revoke that first, and reconcile any effect whose outcome is unknown.",
+            under_way=named,
         )

@@ -1,23 +1,27 @@
 """What an erasure takes, and where the text may live on after it. It shows only what the caller can see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Self
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import Owned
+from claimgraph.graph.context.records import Feedback, Manifest
 from claimgraph.graph.erasure.copies import Copies
 from claimgraph.graph.erasure.records import BackupNote
 from claimgraph.graph.erasure.redaction import DIGEST
 from claimgraph.graph.evidence.citations import RELATIONS, RETRACTS
 from claimgraph.graph.evidence.lineage import PROVENANCE
-from claimgraph.graph.evidence.records import Observation
+from claimgraph.graph.evidence.records import Belief, Observation
 from claimgraph.graph.spaces.knowledge.records import FileVersion
+from claimgraph.graph.spaces.records import Resource, ResourceLink
 from claimgraph.graph.spaces.sources.records import SourceRecord
+from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
+from claimgraph.graph.work.approvals.records import Approval
 
 MOST_LISTED = 1000
 
@@ -75,7 +79,7 @@ def remains(graph: Reader, caller: Caller, record: Owned, copies: Copies) -> Rem
     return Remains(
         erased=Listed.of(caller, seen),
         may_quote=Listed.of(caller, _derived(graph, caller, seen, copies)),
-        backups=backups_holding(graph, caller, record),
+        backups=backups_holding(graph, caller, record, seen),
         notices=sorted({notice for each in seen if (notice := _notice(each, copies))}),
     )
 
@@ -85,8 +89,9 @@ def downstream(graph: Reader, caller: Caller, ids: list[str], types: Iterable[st
     return list(graph.walk(walk).nodes.values())[len(ids) :]
 
 
-def backups_holding(graph: Reader, caller: Caller, record: Owned) -> list[Backup]:
-    born = graph.versions(record.id)[0].began
+def backups_holding(graph: Reader, caller: Caller, record: Owned, copies: list[Record]) -> list[Backup]:
+    """A copy may be the older one, as a message is than the observation that cites it."""
+    born = min(version.began for version in graph.versions(*{each.id for each in (record, *copies)}))
     return [
         Backup(note.created_at, note.path if caller.operator else None)
         for note in graph.find(BackupNote)
@@ -105,8 +110,19 @@ def _derived(graph: Reader, caller: Caller, seen: list[Record], copies: Copies) 
     found = [
         *downstream(graph, caller, sorted(ids), PROVENANCE),
         *map(copies.met.__getitem__, sorted(beside)),
+        *_remarks_on(graph, seen),
     ]
     return list({each.id: each for each in found if each.id not in copies.whole}.values())
+
+
+def _remarks_on(graph: Reader, records: list[Record]) -> Iterator[Record]:
+    """What was written about these, and names them in a field where a walk would need an edge."""
+    if claims := [each.id for each in records if isinstance(each, Belief)]:
+        yield from graph.scan(Approval, "claim_id", claims)
+    if resources := [each.id for each in records if isinstance(each, Resource)]:
+        yield from graph.scan(ResourceLink, "resource_id", resources)
+    if contexts := [each.id for each in records if isinstance(each, Manifest)]:
+        yield from graph.scan(Feedback, where=ANYTHING.where(context_id=contexts))
 
 
 def _notice(record: Record, copies: Copies) -> str | None:

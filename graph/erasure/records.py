@@ -61,5 +61,5 @@ class BackupNote(_Keyed):
     path: str
     created_at: str
     sequence: int
-    stamp: str
-    """The file's size and time, by which retention knows that it is still the same file."""
+    stamp: str | None = None
+    """The file's size and time, by which retention knows that it is still the same file. None spares it."""

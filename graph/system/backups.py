@@ -91,6 +91,8 @@ def restore(folder: Path | None, asked: RestoreRequest) -> Restored:
     try:
         with closing(SqliteStore(target)) as store:
             restoring.restore(store, archive, contents, unwatched)
+        with ClaimGraph(SqliteStore(target)) as restored:
+            note_origin(restored, folder / asked.name, contents)
     except BaseException:
         shutil.rmtree(target, ignore_errors=True)
         raise
@@ -101,6 +103,12 @@ def note_backup(graph: ClaimGraph, path: Path, contents: Contents) -> None:
     """So that the preview of an erasure names it, and retention can remove it."""
     for held in contents.organizations:
         graph.perform(system(held.org_id), note, path, contents.created_at, held.sequence)
+
+
+def note_origin(restored: ClaimGraph, path: Path, contents: Contents) -> None:
+    """A backup holds no note of itself. Retention spares it, or a first start could remove the only copy."""
+    for held in contents.organizations:
+        restored.perform(system(held.org_id), note, path, contents.created_at, held.sequence, spared=True)
 
 
 def prepared(folder: Path | None) -> Path:

@@ -268,3 +268,11 @@ def test_a_ledger_with_a_gap_is_not_signed(copy):
         db.execute("DELETE FROM events WHERE sequence = 5")
     with Settings(data=copy).open_graph() as graph, pytest.raises(Unavailable, match="altered"):
         graph.perform(graph.operator(), checkpoints.sign)
+
+
+@pytest.mark.parametrize("table", ["past_versions", "edges", "events"])
+def test_a_dropped_table_is_a_fault(honest, tmp_path, table):
+    copy = shutil.copytree(honest.folder, tmp_path / "copy")
+    with database(copy) as db:
+        db.execute(f"DROP TABLE {table}")
+    assert not verified(copy, honest).intact

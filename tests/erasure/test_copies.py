@@ -120,7 +120,7 @@ def test_an_artifact_goes_with_its_bytes_and_checksum(owner, graph, space):
 def test_a_task_goes_with_its_runs_but_not_while_they_are_under_way(owner, graph):
     task = running.new_task(owner, title=SECRET)
     run = running.started(owner, task)
-    assert "under way" in refusal(delete(owner, task), 409)
+    assert task in refusal(delete(owner, task), 409)
     data(owner.post(f"/v1/tasks/{task}/cancel"))
     assert run in ids(data(delete(owner, task))["erased"])
     assert running.read(owner, "runs", run)["status"] == "cancelled"

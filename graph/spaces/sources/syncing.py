@@ -88,19 +88,7 @@ def sync(errand: Errand, binding_id: str) -> SyncResult:
     except _Overtaken:
         errand.write(_note_conflict, binding_id)
         raise
-    result = SyncResult(
-        binding_id=binding_id,
-        name=binding.name,
-        outcome=health.outcome,
-        problems=health.problems,
-        retry_at=health.retry_at,
-        added=run.written["added"],
-        changed=run.written["changed"],
-        gone=run.written["gone"],
-        unchanged=len(run.seen) - run.written["added"] - run.written["changed"],
-        stale=errand.read(staleness.report, binding_id, StaleQuery()),
-    )
-    return errand.finish(_answer, result)
+    return errand.finish(_answer, binding_id, run.written, len(run.seen), health)
 
 
 def syncable(graph: Reader, caller: Caller) -> list[SourceBinding]:
@@ -251,6 +239,23 @@ def _note_conflict(tx: Transaction, caller: Caller, binding_id: str) -> None:
     tx.emit("source.conflicted", caller.fetch(tx, SourceBinding, binding_id))
 
 
-def _answer(tx: Transaction, caller: Caller, result: SyncResult) -> SyncResult:
-    """Apart from the sync's own writes, which a retry under the same idempotency key must not take back."""
-    return result
+def _answer(
+    tx: Transaction, caller: Caller, binding_id: str, written: Counter[str], seen: int, health: SyncHealth
+) -> SyncResult:
+    """Apart from the sync's own writes, which a retry under the same idempotency key must not take back.
+
+    Its text is read where the reply is stored, so that no erasure can come between the two.
+    """
+    binding = caller.fetch(tx, SourceBinding, binding_id)
+    return SyncResult(
+        binding_id=binding_id,
+        name=binding.name,
+        outcome=health.outcome,
+        problems=[] if binding.erased_at else health.problems,
+        retry_at=health.retry_at,
+        added=written["added"],
+        changed=written["changed"],
+        gone=written["gone"],
+        unchanged=seen - written["added"] - written["changed"],
+        stale=staleness.report(tx, caller, binding_id, StaleQuery()),
+    )
