@@ -2,15 +2,16 @@
 
 import gzip
 import json
+from contextlib import closing
 from dataclasses import asdict
 
 import pytest
 
-from claimgraph.graph.formats.backup.archive import FORMAT_VERSION
+from claimgraph.graph.formats.backup.archive import FORMAT_VERSION, Archive
+from claimgraph.graph.formats.backup.restoring import restore
 from claimgraph.graph.formats.backup.saving import back_up
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import SCHEMA_VERSION
-from tests.cli.in_process import InProcess
 from tests.compatibility.replaying import ANSWERS, BACKUP, HERE, answer, served, unpacked_store
 
 FIXTURES = sorted(HERE.glob("schema-*"))
@@ -50,5 +51,8 @@ def test_its_store_opens_whole(fixture, tmp_path):
 
 @each_version
 def test_its_backup_restores_whole(fixture, empty_store, tmp_path):
-    InProcess(empty_store).text("restore", fixture / BACKUP)
+    # Not by the command, which adds a note of the file to the records and to each deletion's preview.
+    archive = Archive(fixture / BACKUP)
+    with closing(empty_store.open_store()) as store:
+        restore(store, archive, archive.check(lambda *_: None), lambda *_: None)
     assert_whole(empty_store, fixture, tmp_path)

@@ -44,7 +44,10 @@ def test_climate_fever_survives_the_trip_to_neo4j_and_back(real_data, empty_neo4
 
     reports = [before.json("backup", tmp_path / "out.gz"), there.json("restore", tmp_path / "out.gz")]
     reports += [there.json("backup", tmp_path / "home.gz"), back.json("restore", tmp_path / "home.gz")]
-    assert all(report["organizations"] == reports[0]["organizations"] for report in reports)
+    # The second backup also holds the note of the first, which its store was restored from.
+    (held,) = reports[0]["organizations"]
+    noted = held | {"records": held["records"] + 1}
+    assert [report["organizations"] for report in reports] == [[held], [held], [noted], [noted]]
     assert everything(first) == everything(empty_neo4j) == everything(last)
 
     expected = answers(first, issued, earlier)
