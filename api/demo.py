@@ -75,7 +75,9 @@ class _Narrator:
         """It is given claims, drafts a notice, proposes a memory, and asks leave to publish."""
         graph = self._graph
         key = graph.write(
-            self._caller, keys.issue, keys.NewKey(label="notice writer", scopes=["tasks:write"])
+            self._caller,
+            keys.issue,
+            keys.NewKey(label="demo", principal_id="notice-writer", scopes=["tasks:write"]),
         )
         agent = graph.keyring.look_up(str(key.api_key))
         goal = "Tell visitors how to cross the harbour for the regatta: by the bridge, or by the ferry."

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from fastapi import APIRouter
 from fastapi.responses import RedirectResponse, Response
 
-from claimgraph.api.explorer.record import BELIEF_FAMILIES
+from claimgraph.api.explorer.record import BELIEF_FAMILIES, explanation_of
 from claimgraph.api.explorer.rendering import link
 from claimgraph.api.explorer.visit import Visit, Visiting
 from claimgraph.graph.errors import Invalid, OutOfReach
@@ -18,8 +18,16 @@ PAGE = 10
 MOST_SOURCES = 100
 
 
+class Sources(NamedTuple):
+    type: str
+    by_relation: dict[str, list[NodeView]]
+    cut: bool
+
+
 @router.get("/desk")
 async def disputes(visit: Visiting) -> Response:
+    if about := visit.query.get("about"):
+        return await visit.show("desk", queue="desk", found=None, cases=await _one_dispute(visit, about))
     found = await visit.ask("disputes.list", limit=PAGE, cursor=visit.query.get("cursor"))
     cases = [(each, await _sources(visit, each.claim_id)) for each in found.disputes]
     return await visit.show("desk", queue="desk", found=found, cases=cases)
@@ -27,6 +35,10 @@ async def disputes(visit: Visiting) -> Response:
 
 @router.get("/proposals")
 async def proposals(visit: Visiting) -> Response:
+    if about := visit.query.get("about"):
+        memory = await visit.ask("memory.get", about)
+        one = [(memory, await _sources(visit, about))] if memory.status == "proposed" else []
+        return await visit.show("desk", queue="proposals", found=None, cases=one)
     found = await visit.ask("memory.query", status="proposed", limit=PAGE, cursor=visit.query.get("cursor"))
     cases = [(each, await _sources(visit, each.id)) for each in found.items]
     return await visit.show("desk", queue="proposals", found=found, cases=cases)
@@ -71,10 +83,13 @@ async def _decide(visit: Visit, operation: str, record_id: str, **fields: Any) -
     await visit.ask(operation, record_id, expected_version=int(version), reason=reason, **fields)
 
 
-class Sources(NamedTuple):
-    type: str
-    by_relation: dict[str, list[NodeView]]
-    cut: bool
+async def _one_dispute(visit: Visit, belief_id: str) -> list[tuple[dict[str, Any], Sources | None]]:
+    node = (await visit.ask("provenance.lineage", belief_id, limit=1)).nodes[0]
+    why = await explanation_of(visit, node, None)
+    if not (why and why.disputes):
+        return []
+    dispute = {"claim_id": belief_id, "claim": why.claim, "grounds": why.disputes, "dependants": None}
+    return [(dispute, await _sources(visit, belief_id))]
 
 
 async def _sources(visit: Visit, belief_id: str) -> Sources | None:

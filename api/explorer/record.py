@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from fastapi import APIRouter
 from fastapi.responses import Response
@@ -11,10 +11,15 @@ from markupsafe import Markup
 from claimgraph.api.explorer.rendering import link
 from claimgraph.api.explorer.visit import Visit, Visiting
 from claimgraph.graph import clock
+from claimgraph.graph.access.caller import Caller
+from claimgraph.graph.access.events import EventView, visible_events
 from claimgraph.graph.errors import Invalid, OutOfReach
+from claimgraph.graph.evidence.explanation import Explanation
 from claimgraph.graph.evidence.lineage import Reached
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.formats.drawing import draw
+from claimgraph.graph.store.protocol import EventSearch
+from claimgraph.graph.store.reader import Reader
 
 router = APIRouter(prefix="/explore")
 
@@ -56,6 +61,13 @@ async def record(record_id: str, visit: Visiting) -> Response:
     )
 
 
+async def explanation_of(visit: Visit, node: NodeView, known_at: str | None) -> Explanation | None:
+    if (family := BELIEF_FAMILIES.get(node.type)) is None:
+        return None
+    operation = "provenance.explain" if family == "claims" else f"{family}.explain"
+    return cast("Explanation", await visit.ask(operation, node.id, known_at=known_at))
+
+
 def _known_at(given: str | None) -> str | None:
     """A browser's time field sends no zone, and is labelled as UTC."""
     if given is None:
@@ -84,9 +96,8 @@ def _picture(visit: Visit, behind: Reached, ahead: Reached, known_at: str | None
 
 async def _particulars(visit: Visit, node: NodeView, known_at: str | None) -> dict[str, Any]:
     ask = visit.ask_if_allowed
-    if family := BELIEF_FAMILIES.get(node.type):
-        explain = "provenance.explain" if family == "claims" else f"{family}.explain"
-        return {"why": await ask(explain, node.id, known_at=known_at)}
+    if node.type in BELIEF_FAMILIES:
+        return {"why": await explanation_of(visit, node, known_at)}
     if node.type == "observation":
         return {"observation": await ask("observations.get", node.id)}
     if node.type == "artifact" and known_at is None:
@@ -108,6 +119,13 @@ async def _history(visit: Visit, node: NodeView) -> list[Happening] | None:
     if node.type == "claim" and visit.may("claims.history"):
         moments = (await visit.ask("claims.history", node.id, limit=MOST_LISTED)).history
         return [Happening(each.at, each.event, each.actor_id, each.status, each.reason) for each in moments]
-    if listed := await visit.ask_if_allowed("events.list", resource_id=node.id, limit=MOST_LISTED):
-        return [Happening(each.created_at, each.kind, each.actor_id) for each in listed.events]
-    return None
+    if not visit.may("events.list"):
+        return None
+    events = await visit.graph.read(await visit.caller_for("events.list"), _events_that_wrote, node.id)
+    return [Happening(each.created_at, each.kind, each.actor_id) for each in events]
+
+
+def _events_that_wrote(graph: Reader, caller: Caller, record_id: str) -> list[EventView]:
+    """Listing events by `resource_id` would read all of the ledger since the record was made."""
+    sequences = [version.began for version in graph.versions(record_id)[:MOST_LISTED]]
+    return visible_events(graph, caller, EventSearch(sequences=sequences))

@@ -7,6 +7,8 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from claimgraph.graph import clock
+
 _CITED_ID = re.compile(r" \(([a-z]+_[0-9a-f]{32})\)")
 
 
@@ -43,7 +45,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals["link"] = link
+_TEMPLATES.globals.update(link=link, now=clock.now)
 _TEMPLATES.filters.update(words=words, moment=moment, counted=counted, with_links=with_links)
 
 

@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from claimgraph.api.explorer import audit, desk, overview, record, search, signing_in, what_if
+from claimgraph.api.explorer import analysis, audit, desk, overview, record, search, signing_in, what_if
 from claimgraph.api.explorer.rendering import link, render
 from claimgraph.api.explorer.sessions import Sessions
 from claimgraph.api.wire.envelope import STATUS_OF
@@ -34,7 +34,7 @@ def install(app: FastAPI) -> None:
     app.state.sessions = Sessions()
     app.mount("/explore/static", StaticFiles(directory=Path(__file__).with_name("static")))
     # A record's page takes any name, so it comes last.
-    for pages in (signing_in, overview, search, what_if, desk, audit, record):
+    for pages in (signing_in, overview, search, what_if, desk, analysis, audit, record):
         app.include_router(pages.router)
     app.exception_handler(Refusal)(_refused)
     app.exception_handler(HTTPException)(_no_such_page)

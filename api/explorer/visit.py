@@ -15,7 +15,6 @@ from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire import request as wire
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Document, Envelope
-from claimgraph.api.wire.routes import Route
 from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Forbidden, Invalid
@@ -53,7 +52,7 @@ class Visit:
         for name in {"query", "body"} & route.hints.keys():
             given = {field: value for field, value in fields.items() if value is not None}
             arguments[name] = parse(model or route.hints[name], given)
-        call.caller = await self._caller_for(route)
+        call.caller = await self.caller_for(operation)
         answer = await route.handler(call=call, **arguments)
         return answer.data if isinstance(answer, Envelope) else answer
 
@@ -72,10 +71,11 @@ class Visit:
     async def show(self, template: str, /, **facts: object) -> HTMLResponse:
         return HTMLResponse(await self.graph.in_thread(render, template, {"visit": self, **facts}))
 
-    async def _caller_for(self, route: Route) -> Caller:
+    async def caller_for(self, operation: str) -> Caller:
         if self.view not in ("principal", "organization"):
             raise Invalid.field("view", 'must be "principal" or "organization"')
-        return await self.auditor() if self.view == "organization" and route.takes_view else self.caller
+        auditing = self.view == "organization" and OPERATIONS[operation].takes_view
+        return await self.auditor() if auditing else self.caller
 
 
 async def confirmed(graph: ServedGraph, api_key: str) -> Caller:

@@ -25,7 +25,7 @@ async def what_if(visit: Visiting) -> Response:
         followed = {
             each.last_context_id: await _work_of(visit, each) for each in briefing.told[:MOST_FOLLOWED]
         }
-        return await visit.show("briefing", briefing=briefing, followed=followed, now=visit.graph.graph.now())
+        return await visit.show("briefing", briefing=briefing, followed=followed)
     words = source and source.strip()
     seen = await visit.ask_if_allowed("observations.list", q=words or None, limit=MOST_OBSERVATIONS)
     refs = Counter(each.source.ref for each in seen.observations if each.source.ref) if seen else Counter()

@@ -8,7 +8,18 @@ from tests.servers import serving_as_process
 
 pytestmark = pytest.mark.sqlite_only
 
-PAGES = ["search", "what-if", "desk", "proposals", "approvals", "audit", "bundle", "claim_1"]
+PAGES = [
+    "search",
+    "what-if",
+    "desk",
+    "proposals",
+    "approvals",
+    "audit",
+    "sources",
+    "export",
+    "bundle",
+    "claim_1",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -55,7 +55,7 @@ def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(page, http
     case = page.locator(f"#{kiln}")
     case.get_by_label("Reason").fill("The cone was damp.")
     case.get_by_role("button", name="Uphold").click()
-    expect(page.get_by_text("Nothing is waiting here.")).to_be_visible()
+    expect(page.get_by_text("Your decision is on the record.")).to_be_visible()
     assert owner.standing(glaze)[0] == "active"
 
     page.get_by_role("link", name="What if", exact=True).click()

@@ -1,8 +1,13 @@
+import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
+from claimgraph.api.explorer import visit
+from claimgraph.api.explorer.record import BELIEF_FAMILIES
 from tests.client import cited, data
+from tests.spaces.bound import Bound
 from tests.work.asking import agent_of, run_in
 
 pytestmark = pytest.mark.sqlite_only
@@ -41,7 +46,7 @@ def test_hostile_text_stays_text_on_every_page(signed_in, owner):
     claim = owner.claim(seen, contradicts=[owner.observe(HOSTILE)], statement=HOSTILE)
     memory = proposal(owner, space, owner.observe(HOSTILE, project_id=space), statement=HOSTILE)
     run, approval = request_for_approval(owner, space, HOSTILE)
-    pages = ["", "search", "what-if", "desk", "proposals", "approvals", "audit"]
+    pages = ["", "search", "what-if", "desk", "proposals", "approvals", "audit", "sources"]
     answers = [signed_in.get(f"/explore/{page}") for page in [*pages, seen, claim, memory, run, approval]]
     answers.append(signed_in.get("/explore/what-if", params={"source": HOSTILE}))
     answers.append(signed_in.get("/explore/search", params={"q": HOSTILE, "among": "sources"}))
@@ -94,3 +99,41 @@ def test_bad_input_is_named(signed_in, owner):
     }.items():
         answer = signed_in.get(f"/explore/{page}")
         assert (answer.status_code, named in answer.text) == (400, True)
+
+
+def test_a_source_that_changed_is_on_the_overview(signed_in, owner, notes):
+    (notes / "glaze.md").write_text("Fire to cone 8.")
+    bound = Bound(owner, folder={"path": "notes"})
+    bound.sync()
+    claim = bound.claim_on("cone 8")
+    assert bound.id not in signed_in.get("/").text
+    (notes / "glaze.md").write_text("Fire to cone 6 instead.")
+    bound.sync()
+    assert bound.id in signed_in.get("/").text
+    for record in (bound.id, bound.space_id, bound.records()["glaze.md"]["id"], claim):
+        assert signed_in.get(f"/explore/{record}").status_code == 200
+
+
+def test_a_records_lineage_or_impact_is_exported(signed_in, owner):
+    seen = owner.observe()
+    claim = owner.claim(seen)
+    for direction, wanted in {"lineage": {seen}, "impact": {seen, claim}}.items():
+        file = signed_in.get("/explore/export", params={"id": seen, "direction": direction, "known_at": ""})
+        assert {node["id"] for node in file.json()["nodes"]} == wanted
+
+
+def test_every_operation_that_a_page_names_exists():
+    files = [each for each in Path(visit.__file__).parent.rglob("*") if each.suffix in (".py", ".html")]
+    asking = re.compile(r'(?:ask|ask_if_allowed|may)\(\s*"([\w.]+)"')
+    named = {name for file in files for name in asking.findall(file.read_text())}
+    named |= {f"{family}.resolve" for family in BELIEF_FAMILIES.values()}
+    assert "claims.list" in named
+    assert named <= visit.OPERATIONS.keys()
+
+
+def test_an_observations_history_keeps_a_retraction_that_was_undone(signed_in, owner):
+    seen = owner.observe()
+    made = data(owner.post("/v1/retractions", observation_ids=[seen], reason="A slip."))
+    data(owner.post(f"/v1/retractions/{made['retraction_id']}/undo"))
+    page = signed_in.get(f"/explore/{seen}").text
+    assert re.findall(r"<strong>Observation (\w+)", page) == ["appended", "retracted", "restored"]

@@ -1,7 +1,7 @@
 // Every page works without this. It adds panning, zooming, expanding in place, and printing.
 "use strict";
 
-const STEP = 1.25, SMALLEST = 0.1, LARGEST = 2.5, SMALLEST_LEGIBLE = 0.8, DRAG_THRESHOLD = 4;
+const STEP = 1.25, SMALLEST = 0.1, LARGEST = 2.5, SMALLEST_LEGIBLE = 0.8, DRAG_THRESHOLD = 4, MARGIN = 90;
 
 function explore(canvas) {
   let svg, width, height, scale, grip = null, dragged = false;
@@ -23,6 +23,12 @@ function explore(canvas) {
     canvas.scrollTo((left * scale) / before - x, (top * scale) / before - y);
   }
 
+  // Zooming must not move the page under the pointer.
+  function holdHeight() {
+    canvas.style.height = "";
+    canvas.style.height = `${canvas.offsetHeight}px`;
+  }
+
   function centre(element) {
     if (!element) return;
     const box = element.getBoundingClientRect(), frame = canvas.getBoundingClientRect();
@@ -37,6 +43,7 @@ function explore(canvas) {
     svg.replaceWith(drawn);
     adopt();
     resize(scale);
+    holdHeight();
     centre(svg.querySelector(".focus"));
     history.replaceState(null, "", address);
     canvas.focus({ preventScroll: true });
@@ -86,9 +93,11 @@ function explore(canvas) {
 
   adopt();
   resize(Math.max(SMALLEST_LEGIBLE, Math.min(1, (canvas.clientWidth - 2) / width)));
-  // Zooming must not move the page under the pointer.
-  canvas.style.height = `${canvas.offsetHeight}px`;
+  holdHeight();
   centre(svg.querySelector(".focus"));
+  // Sources and the legend are on the left, so as much of that side shows as leaves the record in view.
+  const focus = svg.querySelector(".focus")?.getBoundingClientRect();
+  if (focus) canvas.scrollBy(focus.right + MARGIN - canvas.getBoundingClientRect().right, 0);
 }
 
 document.querySelectorAll(".canvas").forEach(explore);
