@@ -36,12 +36,17 @@ class ServedGraph:
         self._writers = ThreadPoolExecutor(THREADS, "write")
         self._errands = ThreadPoolExecutor(THREADS, "errand")
         self._choring = ThreadPoolExecutor(CHORE_THREADS, "chore")
+        self._watching = ThreadPoolExecutor(1, "chore-watch")
         self._queue = CommandQueue(graph.ledger, self._writers)
         self._recently_used: set[str] = set()
         self._notes: set[asyncio.Task[Any]] = set()
 
     async def in_thread(self, work: Callable[..., T], *args: Any) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._readers, work, *args)
+        return await _in(self._readers, work, *args)
+
+    async def watching(self, work: Callable[[], T]) -> T:
+        """For a quick look at the store that must not wait behind requests or chores."""
+        return await _in(self._watching, work)
 
     async def authenticate(self, secret: str) -> Caller:
         """The caller behind a secret. Each read and write confirms it again."""
@@ -70,7 +75,7 @@ class ServedGraph:
         steps = Steps(self.graph, caller, idempotency)
         # The key is confirmed before anything outside is touched in its name.
         await self.read(caller, keys.principal)
-        result = await asyncio.get_running_loop().run_in_executor(self._errands, work, steps, *args)
+        result = await _in(self._errands, work, steps, *args)
         finished = steps.finished or Outcome(result, {}, wrote=False)
         return Outcome(result, finished.notes, finished.wrote)
 
@@ -80,6 +85,7 @@ class ServedGraph:
     async def close(self) -> None:
         await asyncio.gather(*self._notes)
         self._readers.shutdown(cancel_futures=True)
+        self._watching.shutdown(cancel_futures=True)
         self._choring.shutdown(cancel_futures=True)
         self._errands.shutdown(cancel_futures=True)
         self._writers.shutdown()
@@ -102,19 +108,28 @@ class ServedGraph:
         loop, busy, at_rest = asyncio.get_running_loop(), dict[str, asyncio.Task[None]](), dict[str, int]()
 
         async def do(org_id: str, sequence: int) -> None:
-            waiting = await loop.run_in_executor(
-                self._choring, self.graph.perform, system(org_id), chore.work
-            )
+            waiting = await _in(self._choring, self.graph.perform, system(org_id), chore.work)
             if chore.can_rest and not waiting:
                 at_rest[org_id] = sequence
 
         while True:
-            sequences = await _unattended(self.in_thread(self.graph.store.sequences)) or {}
+            sequences = await _unattended(self.watching(self.graph.store.sequences)) or {}
             for org_id, sequence in sequences.items():
                 # One organization's slow host must not hold up the others, or start a second round.
                 if at_rest.get(org_id) != sequence and (org_id not in busy or busy[org_id].done()):
                     busy[org_id] = loop.create_task(_unattended(do(org_id, sequence)))
             await asyncio.sleep(chore.every_seconds)
+
+
+async def _in(threads: ThreadPoolExecutor, work: Callable[..., T], *args: Any) -> T:
+    def run() -> T:
+        try:
+            return work(*args)
+        except StopIteration as error:
+            # A future cannot carry this one, and whoever awaited it would wait for ever.
+            raise RuntimeError("An iterator ran out.") from error
+
+    return await asyncio.get_running_loop().run_in_executor(threads, run)
 
 
 async def _unattended(work: Awaitable[T]) -> T | None:

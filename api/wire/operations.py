@@ -60,7 +60,7 @@ class Operations:
         while True:
             await asyncio.sleep(every_seconds)
             try:
-                await self._served.in_thread(work)
+                await self._served.watching(work)
             except Exception:
                 log.exception("Background work failed")
 

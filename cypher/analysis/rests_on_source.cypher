@@ -12,7 +12,7 @@ RETURN claim.id AS id,
     MATCH (claim)<-[links:SUPPORTS*1..]-(other)
     WHERE all(link IN links WHERE endNode(link).status IN ['active', 'disputed'])
     WITH DISTINCT other
-    WHERE other:Observation AND other.retractions IS NULL AND other.purged IS NULL
+    WHERE other:Observation AND other.retractions IS NULL AND other.purged IS NULL AND other.approved_as IS NULL
       AND coalesce(other.source_ref <> $source_ref, true)
     RETURN other
   } AS would_fall

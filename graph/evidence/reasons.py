@@ -63,8 +63,8 @@ def why_trust(claim: Belief, citations: Citations) -> Reason:
     if end is not claim:
         said += f", inherited from {_name(end)}{_through(path)}"
     if isinstance(end, Belief):
-        if better := load_bearing(end.trust, live_supports(citations.get(end.id, ()))):
-            strongest = next(support for support in better if outranks(support.confers, end.trust))
+        supports = live_supports(citations.get(end.id, ()))
+        if strongest := next((each for each in supports if outranks(each.confers, end.trust)), None):
             said += f": its author's ceiling holds it there, though {_name(strongest)} is {strongest.trust}"
         elif not end.live:
             said += ": it has no live support to inherit from"

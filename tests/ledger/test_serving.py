@@ -140,3 +140,11 @@ def test_a_chore_with_nothing_to_wait_for_rests_until_the_ledger_grows(empty_sto
         return before, after
 
     assert served(empty_store, scenario) == (1, 2)
+
+
+def test_an_iterator_that_runs_out_in_a_thread_fails_its_request_and_does_not_hang_it(shared_store):
+    async def scenario(graph):
+        with pytest.raises(RuntimeError, match="ran out"):
+            await asyncio.wait_for(graph.in_thread(next, iter(())), 30)
+
+    served(shared_store, scenario)

@@ -15,6 +15,9 @@ class Sent(logging.Handler):
         self.messages = []
 
     def emit(self, record):
+        # Any service in this process may be doing its chores meanwhile.
+        if record.threadName.startswith(("chore", "deliver")):
+            return
         if message := _AWAITED.match(record.getMessage()):
             self.messages.append(message.groups())
 

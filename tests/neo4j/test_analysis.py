@@ -126,10 +126,10 @@ def test_an_approval_is_not_passed_on_by_a_claim(ask, browser, owner):
     approved = owner.claim(approval)
     derived = owner.claim(approved, statement="Derived")
     both = owner.claim(approved, other, statement="Both")
-    for record in (approval, other, approved, both):  # No route gives this trust.
+    for record in (approval, other, approved, both):
         tamper(browser, record, trust="policy_approved", ceiling="policy_approved")
     assert columns(ask("trust_sources", claim_id=derived), "id") == [(approval,)]
-    assert explain(owner, derived)["trust"]["path"][-1] == approval
+    assert explain(owner, derived)["trust"]["path"][:2] == [derived, approved]
     assert columns(ask("trust_sources", claim_id=both), "id") == [(other,)]
     assert ask("audit_trust", org_id=owner.org_id) == []
 

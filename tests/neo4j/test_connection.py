@@ -185,19 +185,19 @@ def test_without_the_server_requests_get_503_until_it_returns(server, caplog):
         server.kill()
         try:
             for client in (direct, routed):
-                caplog.clear()
                 hurried = {"timeout": PATIENT_SECONDS}
                 for _ in range(3):
                     refusal(client.request("GET", path, **hurried), 503)
                     refusal(client.request("POST", "/v1/observations", json=observation(), **hurried), 503)
                     refusal(client.request("GET", "/readyz", **hurried), 503)
                 data(client.get("/healthz"))
-                logged = [record.getMessage() for record in caplog.records if record.name == "claimgraph"]
-                assert logged == ["The store is unavailable (ServiceUnavailable)."]
         finally:
             server.start()
         for client in (idle, direct, routed):
             data(client.get(path))
             client.observe()
             assert data(client.get("/readyz"))["ready"]
-        assert caplog.messages.count("The store answers again.") == 2
+        # Once for each service that noticed, however many requests failed. The idle one's chores may have.
+        outages = caplog.messages.count("The store is unavailable (ServiceUnavailable).")
+        assert 2 <= outages <= 3
+        assert caplog.messages.count("The store answers again.") == outages
