@@ -48,7 +48,8 @@ class Copies:
         while level := {
             each.id: each for each in self._beside(level) if each.id not in self.whole and follows(each)
         }:
-            self.whole |= level
+            # Engines return edges in different orders, and a preview lists these as they stand.
+            self.whole |= sorted(level.items())
         for edge in graph.links([*self.whole, *self.trims], (RETRIEVED_INTO,), "downstream"):
             self.trims[edge.target].append(_without_hash)
 

@@ -35,8 +35,8 @@ def assert_whole(settings, fixture, tmp_path):
     assert as_far_as_recorded(asdict(held), recorded["holdings"]) == recorded["holdings"]
     assert len(recorded["answers"]) > 100
     with served(graph, recorded["issued"]) as owner:
-        for path, expected in recorded["answers"].items():
-            assert as_far_as_recorded(answer(owner, path), expected) == expected, path
+        given = {path: answer(owner, path) for path in recorded["answers"]}
+        assert as_far_as_recorded(given, recorded["answers"]) == recorded["answers"]
         assert owner.standing(owner.claim(owner.observe())) == ("active", "asserted")
 
 
