@@ -56,7 +56,7 @@ class HealthWatch:
                 graph.write(system(org_id), _announce, shared, outage)
                 if outage:
                     self._told_of_outage.add(org_id)
-            if found.broken_at is not None:
+            if found.broken_sequence is not None:
                 broken.append(org_id)
         self._outage_began, self._told_of_outage = None, set()
         problems: list[Problem] = [*shared, "ledger_broken"] if broken else shared
@@ -67,10 +67,12 @@ def _examine(
     graph: Reader, _: Caller, shared: list[Problem]
 ) -> tuple[AnnouncedHealth | None, AnnouncedHealth]:
     announced = graph.get(AnnouncedHealth, record_id := AnnouncedHealth.id_for(graph.org_id))
-    suspects = [announced.broken_at] if announced and announced.broken_at else []
-    broken_at = next((each for each in [*suspects, graph.head.sequence] if not _chained(graph, each)), None)
-    problems: list[Problem] = shared if broken_at is None else [*shared, "ledger_broken"]
-    return announced, AnnouncedHealth(id=record_id, problems=problems, broken_at=broken_at)
+    suspects = [announced.broken_sequence] if announced and announced.broken_sequence else []
+    broken_sequence = next(
+        (each for each in [*suspects, graph.head.sequence] if not _chained(graph, each)), None
+    )
+    problems: list[Problem] = shared if broken_sequence is None else [*shared, "ledger_broken"]
+    return announced, AnnouncedHealth(id=record_id, problems=problems, broken_sequence=broken_sequence)
 
 
 def _chained(graph: Reader, sequence: int) -> bool:
@@ -90,7 +92,7 @@ def _announce(tx: Transaction, caller: Caller, shared: list[Problem], outage_beg
     if outage_began:
         change |= {"before": [*before, "store_unavailable"], "unavailable_since": outage_began}
     event = tx.emit("system.health_changed", organization, change, visibility="operator")
-    if found.broken_at is not None and "ledger_broken" not in before:
-        damage = {"problem": "ledger_broken", "sequence": found.broken_at}
+    if found.broken_sequence is not None and "ledger_broken" not in before:
+        damage = {"problem": "ledger_broken", "sequence": found.broken_sequence}
         tx.emit("system.recovery_required", organization, damage, cause=event, visibility="operator")
     tx.keep(found, replacing=announced)

@@ -15,7 +15,7 @@ class AnnouncedHealth(Record):
     ledgered = False
 
     problems: list[Problem] = []
-    broken_at: int | None = None
+    broken_sequence: int | None = None
     """The event that did not match the head. Later events are chained to that head, so it is kept here."""
 
     @classmethod
