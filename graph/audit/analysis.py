@@ -1,7 +1,6 @@
 """Sources, ranked by what rests on them and by how they have fared, in time linear in the graph."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from heapq import nsmallest
 
@@ -9,9 +8,9 @@ from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import PageSize
 from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, citations_in, with_sources
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.origins import Citations, Origin
+from claimgraph.graph.evidence.origins import Origin, sole_witnesses
 from claimgraph.graph.evidence.records import LIVE, NOT_AN_APPROVAL, Claim, Observation
-from claimgraph.graph.evidence.standing import live_contradictions, live_supports
+from claimgraph.graph.evidence.standing import live_contradictions
 from claimgraph.graph.evidence.views import SourceView
 from claimgraph.graph.inputs import Identifier, Instant, Query
 from claimgraph.graph.store.protocol import Walk
@@ -72,11 +71,11 @@ def critical_sources(graph: Reader, caller: Caller, query: SourceQuery) -> Criti
     chosen = caller.sight.where(subject_id=query.subject_id, project_id=query.space_id, status=LIVE)
     claims = {claim.id: claim for claim in graph.find(Claim, where=chosen, known_at=known_at)}
     behind = graph.walk(Walk(claims, (SUPPORTS,), "upstream", None, None, caller.sight, known_at))
-    sole = _sole_origins(citations_in(behind))
+    sole = sole_witnesses(citations_in(behind))
     resting: defaultdict[Origin, list[Claim]] = defaultdict(list)
     for claim in claims.values():
-        if origin := sole.get(claim.id):
-            resting[origin].append(claim)
+        if witness := sole.get(claim.id):
+            resting[Origin.of(witness)].append(claim)
     first = nsmallest(query.limit, resting, key=lambda origin: (-len(resting[origin]), _by_name(origin)))
     sources = [
         CriticalSource(
@@ -122,28 +121,6 @@ def track_records(graph: Reader, caller: Caller, query: SourceQuery) -> TrackRec
     tallies = (observations, retracted, supports, contradicted, contradicts, overruled)
     sources = [TrackRecord(SourceView(*origin), *(tally[origin] for tally in tallies)) for origin in first]
     return TrackRecords(sources, len(observations), caller.view)
-
-
-def _sole_origins(citations: Citations) -> dict[str, Origin]:
-    """The records whose every path of support begins at one origin.
-
-    Nothing lies above an origin, so this is the top of the dominator tree, without the rest of that tree,
-    which can take quadratic time.
-    """
-    import networkx  # Slow to load, and few commands need it.
-
-    flow: networkx.DiGraph[str] = networkx.DiGraph()
-    roots: dict[str, Collection[Origin]] = {}
-    for belief_id, cited in citations.items():
-        for support in live_supports(cited):
-            flow.add_edge(support.id, belief_id)
-            if isinstance(support, Observation):
-                roots[support.id] = [Origin.of(support)]
-    for record_id in networkx.topological_sort(flow):
-        if record_id not in roots:
-            # Two origins settle it, so no more are carried down.
-            roots[record_id] = list({origin for base in flow.pred[record_id] for origin in roots[base]})[:2]
-    return {record_id: origin for record_id, found in roots.items() if len(found) == 1 for origin in found}
 
 
 def _by_name(origin: Origin) -> tuple[str, str]:

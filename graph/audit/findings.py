@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from graphlib import TopologicalSorter
 from itertools import islice
 from typing import Annotated, Literal, NamedTuple
 
@@ -25,7 +24,7 @@ from claimgraph.graph.evidence.citations import (
     citations_in,
 )
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.origins import Origin
+from claimgraph.graph.evidence.origins import sole_witnesses
 from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim, Observation, belief_types
 from claimgraph.graph.evidence.standing import live_supports
 from claimgraph.graph.inputs import Identifier, Query
@@ -178,21 +177,10 @@ def _echoes(survey: _Survey) -> Iterator[_Lead]:
 
 
 def _single_origins(survey: _Survey) -> Iterator[_Lead]:
-    supports = {belief_id: live_supports(cited) for belief_id, cited in survey.supports.items()}
-    order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
-    # Two origins settle it, so no belief keeps more, each with one observation that shows it.
-    origins: dict[str, dict[Origin, Observation]] = {}
-    for belief_id in TopologicalSorter(order).static_order():
-        found = origins[belief_id] = {}
-        for support in supports[belief_id]:
-            own = {Origin.of(support): support} if isinstance(support, Observation) else None
-            found |= own or origins.get(support.id, {})
-            if len(found) > 1:
-                origins[belief_id] = dict(islice(found.items(), 2))
-                break
+    sole = sole_witnesses(survey.supports)
     for belief_id in survey.live:
-        if isinstance(claim := survey.beliefs[belief_id], Claim) and len(origins.get(belief_id, ())) == 1:
-            yield _Lead(claim, list(origins[belief_id].values()))
+        if isinstance(claim := survey.beliefs[belief_id], Claim) and belief_id in sole:
+            yield _Lead(claim, [sole[belief_id]])
 
 
 _DETECTORS: dict[Kind, Callable[[_Survey], Iterator[_Lead]]] = {
