@@ -1,12 +1,12 @@
 """Where a belief's support comes from in the end, and what it cannot do without."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
 from itertools import islice
 from typing import NamedTuple
 
 from claimgraph.graph.evidence.citations import Citation
-from claimgraph.graph.evidence.records import Observation
+from claimgraph.graph.evidence.records import Evidence, Observation
 from claimgraph.graph.evidence.standing import live_supports
 
 Citations = Mapping[str, Sequence[Citation]]
@@ -55,12 +55,10 @@ def sole_witnesses(citations: Citations) -> dict[str, Observation]:
     Nothing lies above an origin, so this is the top of the dominator tree, without the rest of that tree,
     which can take quadratic time.
     """
-    supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
-    order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
     origins: dict[str, dict[Origin, Observation]] = {}
-    for belief_id in TopologicalSorter(order).static_order():
+    for belief_id, supports in _bottom_up(citations):
         found: dict[Origin, Observation] = {}
-        for support in supports[belief_id]:
+        for support in supports:
             own = {Origin.of(support): support} if isinstance(support, Observation) else None
             found |= own or origins.get(support.id, {})
         # Two origins settle it, so no more are carried down.
@@ -73,12 +71,10 @@ class OriginSets:
 
     def __init__(self, citations: Citations) -> None:
         places: dict[Origin, int] = {}
-        supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
-        order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
         self._bits: dict[str, int] = {}
-        for belief_id in TopologicalSorter(order).static_order():
+        for belief_id, supports in _bottom_up(citations):
             bits = 0
-            for support in supports[belief_id]:
+            for support in supports:
                 if isinstance(support, Observation):
                     bits |= 1 << places.setdefault(Origin.of(support), len(places))
                 else:
@@ -114,3 +110,11 @@ def indispensable(belief_id: str, citations: Citations) -> list[str | Origin]:
         found.append(node)
         node = dominators[node]
     return found
+
+
+def _bottom_up(citations: Citations) -> Iterator[tuple[str, list[Evidence]]]:
+    """Each belief with its live supports, after every belief that it rests on."""
+    supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
+    order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
+    for belief_id in TopologicalSorter(order).static_order():
+        yield belief_id, supports[belief_id]
