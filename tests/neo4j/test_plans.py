@@ -79,6 +79,10 @@ def grown(private_neo4j):
             for spoke in spokes:
                 tx.add("note.added", spoke, link=[Edge(hub.id, "SUPPORTS", spoke.id)])
             tx.emit("note.linked", root, link=[Edge(spoke.id, "QUALIFIES", root.id) for spoke in spokes])
+        with connected(private_neo4j) as session:
+            # A plan made while an index is empty may sort. A server samples its indexes and plans again by
+            # itself as they grow, at a moment of its own choosing.
+            session.run("CALL db.prepareForReplanning()").consume()
         # Planning is slow, so this time one variant stands for each statement.
         one_each = {text.splitlines()[0]: (text, given) for text, given in statements.items()}
         when_grown = plans_of(dict(one_each.values()), private_neo4j, "CYPHER replan=force")
