@@ -4,7 +4,6 @@ import gc
 import logging
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 
 from claimgraph.api.app import Service
@@ -19,8 +18,6 @@ def service() -> Service:
     settings, pool = Settings(), os.environ.get(SHARED_FOLDER_VARIABLE)
     operator = OperatorSettings(settings.operator_token, settings.backups, Path(pool) if pool else None)
     app = Service(settings.open_graph(), operator)
-    # Loading it for the first request that needs it would hold up all the others.
-    import_module("networkx")
     # While a long job runs in a thread, the event loop waits this long for each turn of its own.
     sys.setswitchinterval(0.0005)
     # Large walks make many objects and no cycles, and would set off the collector again and again.

@@ -13,6 +13,11 @@ def seconds(instant: str) -> float:
     return datetime.fromisoformat(instant).timestamp()
 
 
+@lru_cache(maxsize=256)
+def _shared(number: float) -> float:
+    return number
+
+
 class Facts:
     """What ranking needs of a belief, so that it reads nothing from the store."""
 
@@ -23,7 +28,7 @@ class Facts:
 
     def __init__(self, belief: Belief, sources: tuple["Node", ...], supports: int) -> None:
         """The first `supports` of the sources support it."""
-        self.kind, self.statement, self.confidence = belief.kind, belief.statement, belief.confidence
+        self.kind, self.statement, self.confidence = belief.kind, belief.statement, _shared(belief.confidence)
         self.trust, self.disputed, self.observer_id = belief.trust, belief.disputed, belief.observer_id
         self.created, self.valid_from = seconds(belief.created_at), intern(belief.valid_from)
         self.valid_to, self.sources, self.supports = belief.valid_to, sources, supports
@@ -54,10 +59,17 @@ class Node:
         self.number: int | None = None
         """Its place in the text index, while it is there."""
         self.facts: Facts | None = None
-        self.citers: list[Node] | tuple[()] = ()
+        self.citers: list[Node] | tuple[Node, ...] = ()
+        """Most records have one or none, and for those a tuple is smaller."""
         self.previous: Node | None = None
         self.following: Node | None = None
         """Its neighbours among the observations from one source."""
+
+    def add_citer(self, citer: "Node") -> None:
+        if type(self.citers) is list:
+            self.citers.append(citer)
+        else:
+            self.citers = [*self.citers, citer] if self.citers else (citer,)
 
     @property
     def cited(self) -> bool:

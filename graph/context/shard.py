@@ -126,11 +126,8 @@ class Shard:
             before = node.facts.sources if node.facts else ()
             node.member, node.live, node.facts = True, belief.live, Facts(belief, sources, len(supports))
             for source in set(sources).difference(before) if before else sources:
-                if source.citers:
-                    source.citers.append(node)
-                else:
-                    source.citers = [node]
-                    self.uncited.discard(source.id)
+                source.add_citer(node)
+                self.uncited.discard(source.id)
             for source in set(before).difference(sources) if before else ():
                 source.citers = [citer for citer in source.citers if citer is not node]
                 if not source.citers:

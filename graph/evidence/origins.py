@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from claimgraph.graph.evidence.citations import Citation
 from claimgraph.graph.evidence.records import Evidence, Observation
@@ -94,21 +94,24 @@ class OriginSets:
 
 
 def indispensable(belief_id: str, citations: Citations) -> list[str | Origin]:
-    """What lies on every path of support from the world to this belief, nearest first."""
-    import networkx  # Slow to load, and few commands need it.
+    """What lies on every path of support from the world to this belief, nearest first.
 
-    world = object()
-    flow: networkx.DiGraph[object] = networkx.DiGraph()
-    flow.add_node(world)
-    for record_id, bases in support_tree(belief_id, citations).items():
-        flow.add_edges_from((base, record_id) for base in bases)
-        flow.add_edges_from((world, base) for base in bases if isinstance(base, Origin))
-    dominators = networkx.immediate_dominators(flow, world)
-    found = []
-    node = dominators.get(belief_id)
-    while isinstance(node, str | Origin):
-        found.append(node)
-        node = dominators[node]
+    With bases before what rests on them, those are the places that no support reaches past. That takes one
+    pass, where a whole dominator tree can take quadratic time.
+    """
+    rests_on = cast("dict[str | Origin, list[str | Origin]]", support_tree(belief_id, citations))
+    place: dict[str | Origin, int] = {}
+    lowest_base = []
+    for node in TopologicalSorter(rests_on).static_order():
+        bases = [place[base] for base in rests_on.get(node, ()) if base in place]
+        if bases or isinstance(node, Origin):
+            place[node] = len(place)
+            lowest_base.append(min(bases, default=-1))
+    found, reached = [], len(place)
+    for node, at in reversed(place.items()):
+        if at == reached:
+            found.append(node)
+        reached = min(reached, lowest_base[at])
     return found
 
 

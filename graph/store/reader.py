@@ -22,7 +22,7 @@ from claimgraph.graph.store.records import EVERY, Record
 
 R = TypeVar("R", bound=Record)
 
-LARGEST_SCAN_PAGE = 4000
+LARGEST_SCAN_PAGE = 1000
 
 
 class Outrun(Exception):

@@ -13,6 +13,7 @@ from claimgraph.graph.errors import Conflict, Unavailable
 from claimgraph.graph.store.migrations import Plan
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head, require_readable
+from claimgraph.graph.store.sqlite.checkpointing import Checkpointer
 from claimgraph.graph.store.sqlite.scrubbing import scrub
 from claimgraph.graph.store.sqlite.session import SqliteSession
 
@@ -27,8 +28,9 @@ _PRAGMAS = """
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA secure_delete = ON;
-    PRAGMA cache_size = -16000;
-    PRAGMA journal_size_limit = 16000000;
+    PRAGMA cache_size = -8000;
+    PRAGMA cache_spill = 8000;
+    PRAGMA journal_size_limit = 48000000;
 """
 _HEAD = "SELECT pk, sequence, hash, at, access_sequence FROM organizations WHERE id = ?"
 _BEGIN_READ = f"BEGIN; {_HEAD}"
@@ -41,6 +43,7 @@ class SqliteStore:
     def __init__(self, folder: Path, *, outdated: bool = False) -> None:
         self.path = folder / FILE_NAME
         self._idle: list[apsw.Connection] = []
+        self._checkpointer = Checkpointer(self._connect)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Opening and closing a file drops this process's locks on it, so only a new one is touched.
@@ -76,8 +79,7 @@ class SqliteStore:
 
     def scrub(self) -> None:
         try:
-            with closing(self.borrow()) as db:
-                db.set_busy_handler(_wait_for_lock)
+            with closing(self._connect()) as db:
                 scrub(db, LOCK_TIMEOUT_SECONDS)
         except apsw.Error as error:
             raise Unavailable(f"The store's files could not be cleared: {error}") from error
@@ -90,6 +92,7 @@ class SqliteStore:
                 session.db.pragma("user_version", migration.version)
 
     def close(self) -> None:
+        self._checkpointer.wait()
         while self._idle:
             self._idle.pop().close()
 
@@ -97,10 +100,7 @@ class SqliteStore:
         try:
             return self._idle.pop()
         except IndexError:
-            db = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
-            db.set_busy_handler(_wait_for_lock)
-            db.execute(_PRAGMAS).fetchall()
-            return db
+            return self._connect()
 
     def give_back(self, db: apsw.Connection) -> None:
         # A half-read cursor would pin an old snapshot for the next borrower.
@@ -109,8 +109,15 @@ class SqliteStore:
         else:
             self._idle.append(db)
 
+    def _connect(self) -> apsw.Connection:
+        db = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        db.set_busy_handler(_wait_for_lock)
+        db.execute(_PRAGMAS).fetchall()
+        db.set_wal_hook(self._checkpointer.after_commit)
+        return db
+
     def _prepare(self, outdated: bool) -> None:
-        db = self.borrow()
+        db = self._connect()
         try:
             if db.pragma("schema_version") == 0:
                 _create_schema(db)
