@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from heapq import nsmallest
+from itertools import chain
 
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import PageSize
-from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS, citations_in, with_sources
+from claimgraph.graph.audit.outline import Outline
+from claimgraph.graph.evidence.citations import CONTRADICTS, RELATIONS, SUPPORTS, remarks_on
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.origins import Origin, sole_witnesses
-from claimgraph.graph.evidence.records import LIVE, NOT_AN_APPROVAL, Claim, Observation
-from claimgraph.graph.evidence.standing import live_contradictions
+from claimgraph.graph.evidence.origins import Origin
+from claimgraph.graph.evidence.records import Claim
 from claimgraph.graph.evidence.views import SourceView
 from claimgraph.graph.inputs import Identifier, Instant, Query
-from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
 
 MOST_EXAMPLES = 5
@@ -67,60 +67,89 @@ class TrackRecords:
 
 def critical_sources(graph: Reader, caller: Caller, query: SourceQuery) -> CriticalSources:
     """The source that most claims cannot stand without comes first."""
-    known_at = graph.sequence_at(query.known_at)
-    chosen = caller.sight.where(subject_id=query.subject_id, project_id=query.space_id, status=LIVE)
-    claims = {claim.id: claim for claim in graph.find(Claim, where=chosen, known_at=known_at)}
-    behind = graph.walk(Walk(claims, (SUPPORTS,), "upstream", None, None, caller.sight, known_at))
-    sole = sole_witnesses(citations_in(behind))
-    resting: defaultdict[Origin, list[Claim]] = defaultdict(list)
-    for claim in claims.values():
-        if witness := sole.get(claim.id):
-            resting[Origin.of(witness)].append(claim)
-    first = nsmallest(query.limit, resting, key=lambda origin: (-len(resting[origin]), _by_name(origin)))
-    sources = [
-        CriticalSource(
-            SourceView(*origin), len(resting[origin]), list(map(NodeView.of, resting[origin][:MOST_EXAMPLES]))
-        )
-        for origin in first
-    ]
-    return CriticalSources(sources, len(resting), len(claims), caller.view)
+    return _Ranking(graph, caller, query).critical_sources()
 
 
 def track_records(graph: Reader, caller: Caller, query: SourceQuery) -> TrackRecords:
     """The source with the most retracted observations and contradicted claims comes first."""
-    known_at = graph.sequence_at(query.known_at)
-    chosen = caller.sight.where(subject_id=query.subject_id, project_id=query.space_id)
-    claim_ids = [claim.id for claim in graph.find(Claim, where=chosen, known_at=known_at)]
-    cited = with_sources(graph, claim_ids, caller.sight, known_at)
-    records = [*graph.find(Observation, where=chosen, known_at=known_at), *cited.nodes.values()]
-    seen = {
-        each.id: each for each in records if isinstance(each, Observation) and NOT_AN_APPROVAL.admits(each)
-    }
-    origins = {observation.id: Origin.of(observation) for observation in seen.values()}
+    return _Ranking(graph, caller, query).track_records()
 
-    observations = Counter(origins.values())
-    retracted = Counter(origins[each.id] for each in seen.values() if each.retractions)
-    supports, contradicted, contradicts, overruled = (Counter[Origin]() for _ in range(4))
-    citations = citations_in(cited)
-    for claim_id in claim_ids:
-        direct = [
-            (origins[each.source.id], each) for each in citations[claim_id] if each.source.id in origins
+
+def both_rankings(graph: Reader, caller: Caller, query: SourceQuery) -> tuple[CriticalSources, TrackRecords]:
+    """For little more than the cost of one."""
+    ranking = _Ranking(graph, caller, query)
+    return ranking.critical_sources(), ranking.track_records()
+
+
+class _Ranking:
+    def __init__(self, graph: Reader, caller: Caller, query: SourceQuery) -> None:
+        self._graph, self._view, self._limit = graph, caller.view, query.limit
+        self._known_at = graph.sequence_at(query.known_at)
+        chosen = caller.sight.where(subject_id=query.subject_id, project_id=query.space_id)
+        self._outline = Outline(graph, caller.sight, chosen, self._known_at)
+
+    def critical_sources(self) -> CriticalSources:
+        outline, resting = self._outline, defaultdict[Origin, list[str]](list)
+        for claim_id, witness in outline.sole_witnesses.items():
+            if origin := outline.records[witness].origin:
+                resting[origin].append(claim_id)
+        first = nsmallest(self._limit, resting, key=lambda origin: (-len(resting[origin]), _by_name(origin)))
+        examples = {origin: resting[origin][:MOST_EXAMPLES] for origin in first}
+        claims = self._graph.get_many(Claim, list(chain(*examples.values())), self._known_at)
+        sources = [
+            CriticalSource(SourceView(*origin), len(resting[origin]), [NodeView.of(claims[i]) for i in ids])
+            for origin, ids in examples.items()
         ]
-        backing = {origin for origin, each in direct if each.edge.type == SUPPORTS}
-        supports.update(backing)
-        if live_contradictions(citations[claim_id]):
-            contradicted.update(backing)
-        contradicts.update({origin for origin, each in direct if each.edge.type == CONTRADICTS})
-        overruled.update({origin for origin, each in direct if each.dismissed})
+        live = sum(claim.live for claim in outline.claims.values())
+        return CriticalSources(sources, len(resting), live, self._view)
 
-    first = nsmallest(
-        query.limit,
-        observations,
-        key=lambda origin: (-retracted[origin] - contradicted[origin], _by_name(origin)),
-    )
-    tallies = (observations, retracted, supports, contradicted, contradicts, overruled)
-    sources = [TrackRecord(SourceView(*origin), *(tally[origin] for tally in tallies)) for origin in first]
-    return TrackRecords(sources, len(observations), caller.view)
+    def track_records(self) -> TrackRecords:
+        outline, records = self._outline, self._outline.records
+        seen, opposed = dict(outline.observations), set[str]()
+        backed, cited_against, dismissed = (defaultdict[Origin, set[str]](set) for _ in range(3))
+        for relation in RELATIONS:
+            for edge in outline.edges[relation]:
+                if (claim_id := edge.target) not in outline.claims:
+                    continue
+                source, set_aside = (
+                    records[edge.source],
+                    edge.properties and "dismissed_by" in remarks_on(edge),
+                )
+                if relation == CONTRADICTS and source.live and not set_aside:
+                    opposed.add(claim_id)
+                if origin := source.origin:
+                    seen[edge.source] = source
+                    if relation == SUPPORTS and not source.approves:
+                        backed[origin].add(claim_id)
+                    elif relation == CONTRADICTS and not source.approves:
+                        cited_against[origin].add(claim_id)
+                        if set_aside:
+                            dismissed[origin].add(claim_id)
+
+        observations, retracted = Counter[Origin](), Counter[Origin]()
+        for each, count in Counter(seen.values()).items():
+            if each.origin and not each.approves:
+                observations[each.origin] += count
+                retracted[each.origin] += count * each.retracted
+        contradicted = Counter({origin: len(claims & opposed) for origin, claims in backed.items()})
+        first = nsmallest(
+            self._limit,
+            observations,
+            key=lambda origin: (-retracted[origin] - contradicted[origin], _by_name(origin)),
+        )
+        sources = [
+            TrackRecord(
+                SourceView(*origin),
+                observations[origin],
+                retracted[origin],
+                len(backed[origin]),
+                contradicted[origin],
+                len(cited_against[origin]),
+                len(dismissed[origin]),
+            )
+            for origin in first
+        ]
+        return TrackRecords(sources, len(observations), self._view)
 
 
 def _by_name(origin: Origin) -> tuple[str, str]:

@@ -1,11 +1,12 @@
-"""What an auditor should look at. Each kind takes a fixed number of reads, and time linear in the graph."""
+"""What an auditor should look at. Finding it takes time linear in the graph."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from itertools import islice
+from operator import itemgetter
 from typing import Annotated, Literal, NamedTuple
 
 import orjson
@@ -14,19 +15,11 @@ from pydantic import Field
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import PageSize
+from claimgraph.graph.audit.outline import Outline
 from claimgraph.graph.errors import Invalid
-from claimgraph.graph.evidence.citations import (
-    ECHOES,
-    RETRIEVED_INTO,
-    SUPPLIED_TO,
-    SUPPORTS,
-    Citation,
-    citations_in,
-)
+from claimgraph.graph.evidence.citations import ECHOES, RETRIEVED_INTO, SUPPLIED_TO
 from claimgraph.graph.evidence.nodes import NodeView
-from claimgraph.graph.evidence.origins import sole_witnesses
-from claimgraph.graph.evidence.records import COMPUTED, Belief, Claim, Observation, belief_types
-from claimgraph.graph.evidence.standing import live_supports
+from claimgraph.graph.evidence.records import COMPUTED, Belief
 from claimgraph.graph.inputs import Identifier, Query
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.protocol import EventSearch, Walk
@@ -69,35 +62,62 @@ class Findings:
 
 
 class _Lead(NamedTuple):
-    record: Record
-    related: Sequence[Record] = ()
+    record_id: str
+    related: Sequence[str] = ()
+
+
+class Leads(NamedTuple):
+    """Every finding, as ids. Any page of them can be read later, as it stood at `sequence`."""
+
+    by_kind: dict[Kind, list[_Lead]]
+    sequence: int
+
+    @property
+    def size(self) -> int:
+        return sum(1 + len(lead.related) for found in self.by_kind.values() for lead in found)
 
 
 def findings(graph: Reader, caller: Caller, query: FindingQuery, now: str) -> Findings:
     """The most urgent kind comes first, and within a kind records are in the order of their ids."""
-    kinds, after = list(_DETECTORS), (-1, "")
-    if query.cursor:
-        named, _, record_id = query.cursor.partition(".")
-        if named not in _DETECTORS or not record_id:
-            raise Invalid.field("cursor", "is not one that this list gave")
-        after = kinds.index(named), record_id
+    _place_of(query.cursor)
+    return page_of_leads(graph, caller, query, find_leads(graph, caller, query, now))
 
+
+def find_leads(graph: Reader, caller: Caller, query: FindingQuery, now: str) -> Leads:
     survey = _Survey(graph, caller, query, now)
-    leads = {kind: list(_DETECTORS[kind](survey)) for kind in kinds if query.kind in (None, kind)}
-    remaining = (
-        (kind, lead)
-        for kind, found in leads.items()
-        for lead in sorted(found, key=lambda each: each.record.id)
-        if (kinds.index(kind), lead.record.id) > after
+    asked = (kind for kind in _DETECTORS if query.kind in (None, kind))
+    return Leads(
+        {kind: sorted(_DETECTORS[kind](survey), key=itemgetter(0)) for kind in asked}, graph.head.sequence
     )
+
+
+def page_of_leads(graph: Reader, caller: Caller, query: FindingQuery, leads: Leads) -> Findings:
+    """`leads` must have been found with this caller's sight."""
+    last_kind, last_id = _place_of(query.cursor)
+    chosen: list[tuple[Kind, _Lead]] = []
+    for place, kind in enumerate(_DETECTORS):
+        if place >= last_kind and query.kind in (None, kind):
+            found = leads.by_kind[kind]
+            start = bisect_right(found, last_id, key=itemgetter(0)) if place == last_kind else 0
+            chosen += ((kind, lead) for lead in found[start : start + query.limit + 1])
+    shown = chosen[: query.limit]
+    ids = {each for _, lead in shown for each in (lead.record_id, *lead.related[:MOST_RELATED])}
+    nodes = {each.id: NodeView.of(each) for each in graph.get_many(Record, ids, leads.sequence).values()}
     page = [
-        Finding(
-            kind, NodeView.of(record), [NodeView.of(each) for each in related[:MOST_RELATED]], len(related)
-        )
-        for kind, (record, related) in islice(remaining, query.limit)
+        Finding(kind, nodes[record_id], [nodes[each] for each in related[:MOST_RELATED]], len(related))
+        for kind, (record_id, related) in shown
     ]
-    cursor = f"{page[-1].kind}.{page[-1].record.id}" if next(remaining, None) else None
-    return Findings(page, {kind: len(found) for kind, found in leads.items()}, cursor, caller.view)
+    cursor = f"{page[-1].kind}.{page[-1].record.id}" if len(chosen) > len(page) else None
+    return Findings(page, {kind: len(found) for kind, found in leads.by_kind.items()}, cursor, caller.view)
+
+
+def _place_of(cursor: str | None) -> tuple[int, str]:
+    if not cursor:
+        return -1, ""
+    named, _, record_id = cursor.partition(".")
+    if named not in _DETECTORS or not record_id:
+        raise Invalid.field("cursor", "is not one that this list gave")
+    return list(_DETECTORS).index(named), record_id
 
 
 class _Survey:
@@ -109,18 +129,8 @@ class _Survey:
         self.long_ago = clock.shifted(now, timedelta(days=-query.dispute_days))
 
     @cached_property
-    def beliefs(self) -> dict[str, Belief]:
-        return {
-            each.id: each for model in belief_types() for each in self.graph.scan(model, where=self.chosen)
-        }
-
-    @cached_property
-    def live(self) -> list[str]:
-        return [belief.id for belief in self.beliefs.values() if belief.live]
-
-    @cached_property
-    def supports(self) -> defaultdict[str, list[Citation]]:
-        return citations_in(self.graph.walk(Walk(self.live, (SUPPORTS,), "upstream", where=self.sight)))
+    def outline(self) -> Outline:
+        return Outline(self.graph, self.sight, self.chosen)
 
 
 def _unknown_effects(survey: _Survey) -> Iterator[_Lead]:
@@ -128,13 +138,14 @@ def _unknown_effects(survey: _Survey) -> Iterator[_Lead]:
     runs = survey.graph.get_many(Run, {effect.run_id for effect in effects})
     for effect in effects:
         run = runs.get(effect.run_id)
-        yield _Lead(effect, [run] if run and survey.sight.admits(run) else [])
+        yield _Lead(effect.id, [run.id] if run and survey.sight.admits(run) else [])
 
 
 def _runs_on_fallen(survey: _Survey) -> Iterator[_Lead]:
     # Only live beliefs are given, so one that is not live now fell afterwards.
-    fallen = [belief.id for belief in survey.beliefs.values() if not belief.live]
-    told = Walk(fallen, (RETRIEVED_INTO, SUPPLIED_TO), "downstream", 2, None, survey.sight)
+    fallen = [belief_id for belief_id, belief in survey.outline.beliefs.items() if not belief.live]
+    ever_given = {edge.source for edge in survey.graph.links(fallen, (RETRIEVED_INTO,), "downstream")}
+    told = Walk(ever_given, (RETRIEVED_INTO, SUPPLIED_TO), "downstream", 2, None, survey.sight)
     nodes, _, edges = survey.graph.walk(told)
     sources = defaultdict(list)
     for edge in edges:
@@ -142,12 +153,12 @@ def _runs_on_fallen(survey: _Survey) -> Iterator[_Lead]:
     for run in nodes.values():
         if isinstance(run, Run):
             given = {belief_id for manifest_id in sources[run.id] for belief_id in sources[manifest_id]}
-            yield _Lead(run, [nodes[belief_id] for belief_id in sorted(given)])
+            yield _Lead(run.id, sorted(given))
 
 
 def _old_disputes(survey: _Survey) -> Iterator[_Lead]:
     graph = survey.graph
-    disputed = [belief.id for belief in survey.beliefs.values() if belief.disputed]
+    disputed = [each for each, belief in survey.outline.beliefs.items() if belief.status == "disputed"]
     then = graph.sequence_at(survey.long_ago) or 0
     old = {each.id for each in graph.get_many(Belief, disputed, then).values() if each.disputed}
     if old:
@@ -156,31 +167,27 @@ def _old_disputes(survey: _Survey) -> Iterator[_Lead]:
             facts = orjson.loads(event.payload or "{}")
             if facts.get("after", facts).get("status", "disputed") != "disputed":
                 old.discard(event.resource_id)
-    return (_Lead(survey.beliefs[belief_id]) for belief_id in old)
+    return (_Lead(belief_id) for belief_id in old)
 
 
 def _stale_sources(survey: _Survey) -> Iterator[_Lead]:
-    stale: dict[str, tuple[Observation, list[Belief]]] = {}
-    for belief_id in survey.live:
-        for support in live_supports(survey.supports.get(belief_id, ())):
-            if support.stale and isinstance(support, Observation):
-                stale.setdefault(support.id, (support, []))[1].append(survey.beliefs[belief_id])
-    return (_Lead(*each) for each in stale.values())
+    beliefs, citing = survey.outline.beliefs, defaultdict(list)
+    for source_id, source, belief_id in survey.outline.live_supports():
+        if source.stale and belief_id in beliefs and beliefs[belief_id].live:
+            citing[source_id].append(belief_id)
+    return (_Lead(source_id, sorted(found)) for source_id, found in citing.items())
 
 
 def _echoes(survey: _Survey) -> Iterator[_Lead]:
-    standing = [belief.id for belief in survey.beliefs.values() if belief.status in COMPUTED]
-    cited = survey.graph.walk(Walk(standing, (ECHOES,), "upstream", 1, None, survey.sight))
-    for belief_id, citations in citations_in(cited).items():
-        if echoes := [source for source, _ in citations if source.live]:
-            yield _Lead(survey.beliefs[belief_id], echoes)
+    outline, echoes = survey.outline, defaultdict(list)
+    for source_id, _, belief_id, _ in outline.edges[ECHOES]:
+        if outline.records[source_id].live and outline.records[belief_id].status in COMPUTED:
+            echoes[belief_id].append(source_id)
+    return (_Lead(belief_id, sorted(found)) for belief_id, found in echoes.items())
 
 
 def _single_origins(survey: _Survey) -> Iterator[_Lead]:
-    sole = sole_witnesses(survey.supports)
-    for belief_id in survey.live:
-        if isinstance(claim := survey.beliefs[belief_id], Claim) and belief_id in sole:
-            yield _Lead(claim, [sole[belief_id]])
+    return (_Lead(claim_id, (witness,)) for claim_id, witness in survey.outline.sole_witnesses.items())
 
 
 _DETECTORS: dict[Kind, Callable[[_Survey], Iterator[_Lead]]] = {

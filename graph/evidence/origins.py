@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
-from itertools import islice
 from typing import NamedTuple, cast
 
 from claimgraph.graph.evidence.citations import Citation
@@ -47,23 +46,6 @@ def origins_of(belief_id: str, citations: Citations) -> dict[Origin, list[str]]:
             if isinstance(base, Origin):
                 origins.setdefault(base, []).append(record_id)
     return origins
-
-
-def sole_witnesses(citations: Citations) -> dict[str, Observation]:
-    """The beliefs whose every path of support begins at one origin, each with an observation from it.
-
-    Nothing lies above an origin, so this is the top of the dominator tree, without the rest of that tree,
-    which can take quadratic time.
-    """
-    origins: dict[str, dict[Origin, Observation]] = {}
-    for belief_id, supports in _bottom_up(citations):
-        found: dict[Origin, Observation] = {}
-        for support in supports:
-            own = {Origin.of(support): support} if isinstance(support, Observation) else None
-            found |= own or origins.get(support.id, {})
-        # Two origins settle it, so no more are carried down.
-        origins[belief_id] = dict(islice(found.items(), 2))
-    return {belief_id: next(iter(found.values())) for belief_id, found in origins.items() if len(found) == 1}
 
 
 class OriginSets:

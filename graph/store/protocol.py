@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.filters import ANYTHING, Filter
@@ -172,6 +172,9 @@ class Session(Protocol):
 
     def find(self, search: Search) -> list[Record]: ...
 
+    def skim(self, search: Search, fields: Sequence[str]) -> list[list[Any]]:
+        """`find`, giving ids and these fields. Of a field that is not text, engines agree only on truth."""
+
     def count(self, search: Search) -> int: ...
 
     def tally(self, search: Search, field: str) -> dict[str, int]:
@@ -179,8 +182,10 @@ class Session(Protocol):
 
     def walk(self, walk: Walk) -> Subgraph: ...
 
-    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
-        """The current edges that lead on from these nodes, in no order, without reading any node."""
+    def links(
+        self, ids: Collection[str], types: Collection[str], direction: Direction, known_at: int | None = None
+    ) -> list[Edge]:
+        """The edges that lead on from these nodes, in no order, without reading any node."""
 
     def versions(self, *ids: str) -> list[Version]:
         """Every version of these nodes, oldest first."""

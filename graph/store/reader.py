@@ -1,7 +1,7 @@
 """The typed face of a session, which is all that rules see of the store."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from claimgraph.graph.store.filters import ANYTHING, Filter
 from claimgraph.graph.store.patience import Patience
@@ -23,6 +23,7 @@ from claimgraph.graph.store.records import EVERY, Record
 R = TypeVar("R", bound=Record)
 
 LARGEST_SCAN_PAGE = 1000
+LARGEST_SKIM_PAGE = 5000
 
 
 class Outrun(Exception):
@@ -76,6 +77,18 @@ class Reader:
                 return
             after, size = page[-1].id, min(size * 4, LARGEST_SCAN_PAGE)
 
+    def skim(
+        self, model: type[R], fields: Sequence[str], where: Filter = ANYTHING, known_at: int | None = None
+    ) -> Iterator[list[Any]]:
+        """Each record's id and these fields, oldest first, at a fraction of the cost of whole records."""
+        search = Search(model.__name__, where=where, limit=LARGEST_SKIM_PAGE, known_at=known_at)
+        while True:
+            page = self._current(search=search).skim(search, fields)
+            yield from page
+            if len(page) < LARGEST_SKIM_PAGE:
+                return
+            search = search._replace(after=page[-1][0])
+
     def count(
         self, model: type[R], index: str = EVERY, values: Collection[str] = ("",), where: Filter = ANYTHING
     ) -> int:
@@ -89,8 +102,10 @@ class Reader:
     def walk(self, walk: Walk) -> Subgraph:
         return self._current().walk(walk) if walk.start else Subgraph({}, {}, [])
 
-    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
-        return self._current().links(ids, types, direction) if ids else []
+    def links(
+        self, ids: Collection[str], types: Collection[str], direction: Direction, known_at: int | None = None
+    ) -> list[Edge]:
+        return self._current().links(ids, types, direction, known_at) if ids else []
 
     def versions(self, *ids: str) -> list[Version]:
         return self._current().versions(*ids) if ids else []

@@ -34,6 +34,7 @@ def every_operation(org):
         for index in {EVERY, *(index for model in RECORD_TYPES.values() for index in model.indexed)}:
             session.find(Search("Note", index))
         session.count(Search("Note"))
+        session.skim(Search("Note"), ["shelf"])
         session.tally(Search("Note"), "shelf")
         for direction in ("upstream", "downstream"):
             session.links([a.id], ["SUPPORTS"], direction)

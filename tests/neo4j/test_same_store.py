@@ -97,13 +97,15 @@ class Notes(RuleBasedStateMachine):
                 return list(nodes.items()), depths, sorted(edges)
 
             self._read(walked)
-        self._read(lambda session: sorted(session.links(start, types, direction)))
+        known_at = rng.choice([None, self._past(rng)])
+        self._read(lambda session: sorted(session.links(start, types, direction, known_at)))
 
     @rule(rng=seeds)
     def find(self, rng):
         by, values = rng.choice([(EVERY, [""]), ("shelf", rng.choices(SHELVES[:3], k=rng.randint(1, 3)))])
         search = Search("Note", by, values, rng.choice(FILTERS), known_at=rng.choice([None, self._past(rng)]))
         self._read(lambda session: (session.count(search), session.tally(search, "colour")))
+        self._read(lambda session: session.skim(search, ["colour", "shelf"]))
 
         def pages(session, size):
             found = [session.find(search._replace(limit=size))]

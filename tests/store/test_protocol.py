@@ -180,3 +180,23 @@ def test_a_second_writer_waits_for_the_head(org):
             assert not entered.wait(0.1)
             add_notes(tx, 3)
         assert waiting.result() == (1, 3)
+
+
+def test_skimming_gives_fields_and_links_as_they_were_known(org, monkeypatch):
+    monkeypatch.setattr("claimgraph.graph.store.reader.LARGEST_SKIM_PAGE", 2)
+    odd = "'\"\\ 🔥\r\n"
+    with org.writing() as tx:
+        a, b, c = sorted(add_notes(tx, 3, colour="red", shelf=odd), key=lambda note: note.id)
+        first = tx.emit("note.linked", a, link=[old := Edge(a.id, "SUPPORTS", b.id, '{"by":"\\""}')]).sequence
+    with org.writing() as tx:
+        new = Edge(c.id, "SUPPORTS", b.id)
+        tx.emit("note.changed", b, change=[b.but(colour=None)], link=[new], unlink=[old])
+    with org.reading() as graph:
+        assert list(graph.skim(Note, ["shelf", "colour"])) == [
+            [a.id, odd, "red"],
+            [b.id, odd, None],
+            [c.id, odd, "red"],
+        ]
+        assert [row[0] for row in graph.skim(Note, ["shelf"], RED)] == [a.id, c.id]
+        assert [row[0] for row in graph.skim(Note, ["shelf"], RED, first)] == [a.id, b.id, c.id]
+        assert [graph.links([b.id], ["SUPPORTS"], "upstream", at) for at in (first, None)] == [[old], [new]]

@@ -1,6 +1,6 @@
 """The protocol's operations, as calls of the statements in `cypher/store`."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from heapq import merge
 from typing import Any
@@ -49,6 +49,11 @@ class Neo4jSession:
         page = {"after": search.after or "", "limit": _at_most(search.limit)}
         return self._records(text, search.known_at, **page, **self._matching(search))
 
+    def skim(self, search: Search, fields: Sequence[str]) -> list[list[Any]]:
+        text = statement("store/skim", index=index_property(search.by))
+        page = {"after": search.after or "", "limit": _at_most(search.limit)}
+        return list(self._ask(text, search.known_at, fields=list(fields), **page, **self._matching(search)))
+
     def count(self, search: Search) -> int:
         text = statement("store/count", index=index_property(search.by))
         return int(self._ask(text, search.known_at, **self._matching(search)))
@@ -60,9 +65,11 @@ class Neo4jSession:
     def walk(self, walk: Walk) -> Subgraph:
         return traverse(partial(self._ask, known_at=walk.known_at), walk)
 
-    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
+    def links(
+        self, ids: Collection[str], types: Collection[str], direction: Direction, known_at: int | None = None
+    ) -> list[Edge]:
         text = statement("store/links", **pattern(types, direction))
-        rows = self._ask(text, ids=list(set(ids)), types=list(types))
+        rows = self._ask(text, known_at, ids=list(set(ids)), types=list(types))
         return [Edge(source, kind, target, edge_properties(dict(own))) for source, kind, target, own in rows]
 
     def versions(self, *ids: str) -> list[Version]:

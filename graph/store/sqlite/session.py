@@ -1,10 +1,11 @@
 """The protocol's reads, as SQL."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import apsw
+import orjson
 
 from claimgraph.graph.store.protocol import (
     Changes,
@@ -48,6 +49,16 @@ class SqliteSession:
         query = f"SELECT {body(search.known_at)} {matches} ORDER BY i.node LIMIT :limit + 0"
         return [decode(search.label, text) for (text,) in self.db.execute(query, parameters)]
 
+    def skim(self, search: Search, fields: Sequence[str]) -> list[list[Any]]:
+        matches, parameters = self._matching(search)
+        paths = ", ".join(f"'$.{name}'" for name in ("id", *fields))
+        # As one value, so that SQLite does the work in a single call, during which other threads run.
+        query = f"""SELECT group_concat(fields, ',' ORDER BY node) FROM (
+            SELECT i.node, json_extract({body(search.known_at)}, {paths}) AS fields {matches}
+            ORDER BY i.node LIMIT :limit + 0)"""
+        rows: list[list[Any]] = orjson.loads(f"[{self.db.execute(query, parameters).get or ''}]")
+        return rows
+
     def count(self, search: Search) -> int:
         matches, parameters = self._matching(search)
         total: int = self.db.execute(f"SELECT count(*) {matches}", parameters).get
@@ -62,16 +73,21 @@ class SqliteSession:
     def walk(self, walk: Walk) -> Subgraph:
         return breadth_first(self.db, self._org, walk)
 
-    def links(self, ids: Collection[str], types: Collection[str], direction: Direction) -> list[Edge]:
+    def links(
+        self, ids: Collection[str], types: Collection[str], direction: Direction, known_at: int | None = None
+    ) -> list[Edge]:
         near, far = ("target", "source") if direction == "upstream" else ("source", "target")
+        begun = "" if known_at is None else "AND e.began <= :known_at"
         rows = self.db.execute(
-            f"""SELECT source.id, e.type, target.id, e.properties FROM json_each(?) j
+            f"""SELECT json_group_array(json_array(source.id, e.type, target.id, e.properties))
+                FROM json_each(:ids) j
                 CROSS JOIN nodes {near} ON {near}.id = j.value CROSS JOIN edges e ON e.{near} = {near}.pk
                 CROSS JOIN nodes {far} ON {far}.pk = e.{far}
-                WHERE {near}.org = ? AND e.ended IS NULL AND e.type IN (SELECT value FROM json_each(?))""",
-            (array(set(ids)), self._org, array(types)),
+                WHERE {near}.org = :org AND (e.ended IS NULL OR e.ended > :known_at) {begun}
+                AND +e.type IN (SELECT value FROM json_each(:types))""",
+            {"ids": array(set(ids)), "org": self._org, "types": array(types), "known_at": known_at},
         )
-        return list(map(Edge._make, rows))
+        return list(map(Edge._make, orjson.loads(rows.get)))
 
     def versions(self, *ids: str) -> list[Version]:
         mine = "WHERE n.org = :org AND n.id IN (SELECT value FROM json_each(:ids))"
