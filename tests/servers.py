@@ -8,11 +8,13 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 import uvicorn
 
 from claimgraph.api.app import Service
+from claimgraph.graph.access.organizations import NewOrganization
 
 COMMAND = str(Path(sys.executable).with_name("claimgraph"))
 
@@ -31,6 +33,12 @@ def serving_in_thread(settings):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def new_owner(settings):
+    """The owner key of a new organization, as `Client` takes it."""
+    with settings.open_graph() as graph:
+        return asdict(graph.create_organization(NewOrganization(name="Test")))
 
 
 def environment(settings):

@@ -1,48 +1,69 @@
 import argparse
 import random
 import shutil
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from claimgraph.api.settings import Settings
-from tests.benchmarks import basics, context, graphs
+from tests.benchmarks import basics, bulk, context, crowds, graphs, operations
 from tests.benchmarks.bench import Bench
+from tests.benchmarks.floor import serving_floor
+from tests.benchmarks.results import Results, duration
 from tests.benchmarks.workload import Workload
+from tests.neo4j.java import JavaServer
 
-parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description="Prints a Markdown table.")
-parser.add_argument("--claims", type=int, default=100_000)
-parser.add_argument("--seconds", type=int, default=4, help="of load for each row")
+# Those that only read come first, while the store is still of the size that its column names.
+GROUPS = {
+    "bulk": [bulk.whole_store],
+    "reads": [basics.reads],
+    "context": [context.lists, context.compiles],
+    "operations": [operations.every_operation],
+    "writes": [basics.writes],
+    "walks": [graphs.walks],
+    "crowds": [crowds.mixed, crowds.beside_long_jobs, crowds.many_subjects, crowds.many_organizations],
+    "table": [bulk.table_import],
+}
+
+parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description="Prints Markdown tables.")
+parser.add_argument("--engines", nargs="+", choices=["sqlite", "neo4j"], default=["sqlite", "neo4j"])
+parser.add_argument("--claims", nargs="+", type=int, default=[1000, 100_000])
+parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
+parser.add_argument("--rounds", type=int, default=3, help="seconds of load for each row, and of the floor")
 parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="new each run, unless given")
-parser.add_argument("--neo4j", metavar="URI", help="of an empty database that can be thrown away afterwards")
+parser.add_argument("--real-table", type=Path, help='a CSV evidence table with a column named "claim"')
 options = parser.parse_args()
 if not shutil.which("wrk"):
     parser.error("the load generator wrk is not installed")
 
-print(f"{options.claims:,} claims, seed {options.seed}\n")
-with TemporaryDirectory() as folder:
-    bench = Bench(
-        Settings.overridden(
-            {"neo4j": options.neo4j, "signing_key": Path(folder) / "key.pem"}
-            if options.neo4j
-            else {"data": Path(folder)}
-        ),
-        Workload(options.seed),
-        options.seconds,
-    )
-    with bench.serving():
-        basics.bulk_import(bench, options.claims)
-    if not options.neo4j:
-        basics.disk(bench)
-    basics.verification(bench)
-    with bench.serving():
-        context.compiles(bench)
-        basics.memory(bench, "compiling")
-        context.lists(bench)
-    with bench.serving():
-        basics.reads(bench)
-        basics.writes(bench)
-        graphs.walks(bench)
-        basics.memory(bench, "reading, writing and walking")
-    with bench.serving("--workers", "2"):
-        basics.reads(bench, workers=2)
-    basics.command_line(bench, options.claims)
+
+@contextmanager
+def new_store(engine, scratch):
+    outside = {"roots": [str(scratch / "roots" / "{org}")], "signing_key": scratch / "signing.pem"}
+    if engine == "sqlite":
+        yield Settings.overridden({"data": scratch / "store", **outside})
+    else:
+        with JavaServer.as_in_production(scratch) as server:
+            yield server.settings.model_copy(update=outside)
+
+
+steps = [basics.fill, *(step for name in GROUPS if name in options.only for step in GROUPS[name])]
+if options.real_table:
+    steps.append(partial(context.real_text, table=options.real_table))
+results = Results()
+with serving_floor() as floor:
+    try:
+        for engine in options.engines:
+            for claims in options.claims:
+                with TemporaryDirectory() as folder, new_store(engine, scratch := Path(folder)) as settings:
+                    workload = Workload(options.seed)
+                    bench = Bench(settings, scratch, workload, claims, options.rounds, floor, results)
+                    for step in steps:
+                        step(bench)
+    finally:
+        print(results.markdown())
+    rates, latency = floor.rates[16], 1 / median(floor.rates[1] or [floor.measure(1)])
+    print(f"\nSeed {options.seed}. The floor's median was {median(rates):,.0f}/s and {duration(latency)}.")
+    print(f"Its rate ranged from {min(rates):,.0f}/s to {max(rates):,.0f}/s.")

@@ -1,73 +1,84 @@
-"""A running server with its data, and the table that measurements go into."""
+"""One store of one size, its server, and the ways to measure them."""
 
-import json
+import re
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from statistics import median
 
 import httpx
 
-from tests.benchmarks.floor import serving_floor
 from tests.benchmarks.load import rate
+from tests.benchmarks.results import duration, rounded
 from tests.client import Client, data
-from tests.servers import run_command, serving_as_process
+from tests.servers import new_owner, serving_as_process
 
 
 class Bench:
-    def __init__(self, settings, workload, seconds):
-        self.settings, self.workload, self.seconds = settings, workload, seconds
-        self._issued = json.loads(
-            run_command(settings, "org", "create", "Benchmark", "--json", check=True).stdout
-        )
-        with serving_floor() as url:
-            requests = [("POST", "/floor", {"subject": "benchmark", "text": workload.text()})]
-            httpx.post(f"{url}/floor", json=requests[0][2], timeout=30, trust_env=False).raise_for_status()
-            self.floor_rate = rate(url, "", requests, connections=16, seconds=seconds)
-            self.floor_latency = 1 / rate(url, "", requests, connections=1, seconds=seconds)
-        print("| Measure | Result | Against the floor | Target |\n|---|---|---|---|")
-        self.row("The floor", f"{self.floor_rate:,.0f}/s; {self.floor_latency * 1000:.3f} ms")
+    def __init__(self, settings, scratch, workload, claims, rounds, floor, results):
+        self.settings, self.scratch, self.workload, self.claims = settings, scratch, workload, claims
+        self.rounds, self.floor, self._results = rounds, floor, results
+        self.column = f"{'Neo4j' if settings.neo4j else 'SQLite'}, {claims:,}"
+        self.issued = new_owner(settings)
+        self.settings.org = self.issued["org_id"]
 
     @contextmanager
     def serving(self, *arguments):
         with (
             serving_as_process(self.settings, *arguments) as self.server,
-            httpx.Client(base_url=self.server.url, timeout=600, trust_env=False) as http,
+            httpx.Client(base_url=self.server.url, timeout=3600, trust_env=False) as http,
         ):
-            self.client = Client(http, self._issued)
+            self.client = Client(http, self.issued)
             data(self.client.get("/v1/principal"))
             yield
 
-    def row(self, name, result, ratio="", target=""):
-        print(f"| {name} | {result} | {ratio} | {target} |", flush=True)
+    def row(self, section, name, cell, target=""):
+        self._results.add(section, name, self.column, cell, target)
 
-    def rate_row(self, name, per_second, target=""):
-        self.row(name, f"{per_second:,.0f}/s", f"{per_second / self.floor_rate:.2f} of its rate", target)
+    def rate_row(self, name, per_second, target="", ratio=None):
+        ratio = ratio or per_second / self.floor.recent(16)
+        self.row("Rate, and its share of the floor's", name, f"{per_second:,.0f}/s ({ratio:.2f})", target)
 
-    def latency_row(self, name, seconds, target=""):
-        times = seconds / self.floor_latency
-        self.row(
-            name,
-            f"{seconds * 1000:,.2f} ms",
-            f"{times:,.{0 if times > 100 else 1}f} times its latency",
-            target,
-        )
+    def time_row(self, name, seconds, target="", ratio=None, section="Time"):
+        ratio = ratio or seconds * self.floor.recent(1)
+        cell = f"{duration(seconds)} ({rounded(ratio)})"
+        self.row(f"{section}, and its multiple of the floor's", name, cell, target)
 
-    def rate(self, requests, connections, **options):
-        return rate(
-            self.server.url,
-            self.client.secret,
-            requests,
-            connections=connections,
-            seconds=self.seconds,
-            **options,
-        )
+    def memory_row(self, doing, target="300 MiB"):
+        self.row("Size", f"Peak memory {doing}", f"{peak_mebibytes(self.server)} MiB", target)
 
-    def timed(self, send, times=1):
-        """The median seconds that a request takes, and its last answer."""
-        taken = []
-        for _ in range(times):
-            started = time.perf_counter()
-            response = send()
-            taken.append(time.perf_counter() - started)
-            answer = data(response)
-        return median(taken), answer
+    def load_row(self, name, request, connections, target="", *, may_repeat=True):
+        """Load and floor take turns, a second each. `request` gives a new (method, path, body[, key])."""
+        rates, ratios = [], []
+        for turn in range(self.rounds + 1):
+            enough = int(self.floor.recent(16))
+            requests = [request() for _ in range(min(enough, int(3 * max(rates)) + 500) if rates else enough)]
+            options = {"connections": connections, "seconds": 1, "may_repeat": may_repeat}
+            rates.append(rate(self.server.url, self.client.secret, requests, **options))
+            if turn:  # The first only warms up.
+                ratios.append(rates[-1] / self.floor.measure(connections))
+        if connections == 1:
+            self.time_row(name, 1 / median(rates[1:]), target, 1 / median(ratios))
+        else:
+            self.rate_row(name, median(rates[1:]), target, median(ratios))
+
+
+def timed(act, times=1):
+    """The median seconds that an act takes, and what it last gave."""
+    taken = []
+    for _ in range(times):
+        started = time.perf_counter()
+        given = act()
+        taken.append(time.perf_counter() - started)
+    return median(taken), given
+
+
+def timed_request(send, times=1):
+    seconds, response = timed(send, times)
+    return seconds, data(response)
+
+
+def peak_mebibytes(process):
+    """So far, as Linux reports it. A process that has just ended has no figure."""
+    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return round(int(peak[1]) / 1024) if peak else 0

@@ -1,5 +1,6 @@
 """Walks and retractions, on shapes that punish any work that is worse than linear."""
 
+from tests.benchmarks.bench import timed_request
 from tests.client import data
 
 HUB, CHAIN, DIAMONDS = 10_000, 5000, 30
@@ -17,17 +18,17 @@ def _claims(bench, *citing):
 
 
 def _retraction(bench, name, ref, reaching, target=""):
-    seconds, answer = bench.timed(
+    seconds, answer = timed_request(
         lambda: bench.client.post("/v1/retractions", source_ref=ref, reason="Timing.")
     )
     assert len(answer["changes"]) == reaching
-    bench.latency_row(name, seconds, target)
+    bench.time_row(name, seconds, target)
 
 
 def _walk(bench, name, path, reaching, target=""):
-    seconds, answer = bench.timed(lambda: bench.client.get(path, limit=20_000), times=5)
+    seconds, answer = timed_request(lambda: bench.client.get(path, limit=20_000), times=5)
     assert len(answer["nodes"]) == reaching
-    bench.latency_row(name, seconds, target)
+    bench.time_row(name, seconds, target)
 
 
 def lineage(bench):
@@ -37,16 +38,21 @@ def lineage(bench):
     (top,) = _claims(bench, level)
     path = f"/v1/nodes/{top}/lineage"
     assert len(data(bench.client.get(path))["nodes"]) == 100
-    bench.latency_row("Lineage, 10 levels and 100 nodes", 1 / bench.rate([("GET", path, None)], 1), "30")
+    bench.load_row("Lineage, 10 levels and 100 nodes", lambda: ("GET", path, None), 1, "30")
+
+
+def much_cited(bench, ref):
+    source = _source(bench, ref)
+    for _ in range(HUB // 50):
+        _claims(bench, *[[source]] * 50)
+    return source
 
 
 def hub(bench):
-    source = _source(bench, "hub")
-    for _ in range(HUB // 50):
-        _claims(bench, *[[source]] * 50)
+    source = much_cited(bench, "hub")
     _walk(bench, f"Impact that reaches {HUB:,} claims", f"/v1/nodes/{source}/impact", HUB + 1, "2,500")
-    seconds, _ = bench.timed(lambda: bench.client.get("/v1/impact", source_ref="hub"))
-    bench.latency_row("A briefing on the same source", seconds)
+    seconds, _ = timed_request(lambda: bench.client.get("/v1/impact", source_ref="hub"))
+    bench.time_row("A briefing on the same source", seconds)
     _retraction(bench, f"A retraction that reaches {HUB:,} claims", "hub", HUB, "10,000")
 
 
@@ -55,7 +61,7 @@ def chain(bench):
     for _ in range(CHAIN):
         (last,) = _claims(bench, [last])
     _walk(bench, f"Lineage of a chain {CHAIN:,} deep", f"/v1/nodes/{last}/lineage", CHAIN + 1)
-    _retraction(bench, "Retracting its root", "chain", CHAIN)
+    _retraction(bench, "Retracting that chain's root", "chain", CHAIN)
 
 
 def diamonds(bench):
@@ -63,9 +69,11 @@ def diamonds(bench):
     for _ in range(DIAMONDS):
         (top,) = _claims(bench, _claims(bench, [top], [top]))
     _walk(bench, f"Explaining {DIAMONDS} stacked diamonds", f"/v1/claims/{top}/explain", 3 * DIAMONDS + 1)
-    _retraction(bench, "Retracting their root", "diamonds", 3 * DIAMONDS)
+    _retraction(bench, "Retracting those diamonds' root", "diamonds", 3 * DIAMONDS)
 
 
 def walks(bench):
-    for shape in (lineage, hub, chain, diamonds):
-        shape(bench)
+    with bench.serving():
+        for shape in (lineage, hub, chain, diamonds):
+            shape(bench)
+        bench.memory_row("while walking and retracting")

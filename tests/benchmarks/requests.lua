@@ -1,10 +1,11 @@
--- Sends the requests in a file, one to a line as "METHOD PATH BODY", and reports the totals as JSON.
+-- Sends the requests in a file, one to a line as "METHOD PATH KEY BODY", and reports the totals as JSON.
 local requests, sent = {}, 0
 
 function init(args)
   for line in io.lines(args[1]) do
-    local method, path, body = line:match("^(%S+) (%S+) (.*)$")
-    requests[#requests + 1] = wrk.format(method, path, nil, body ~= "" and body or nil)
+    local method, path, key, body = line:match("^(%S+) (%S+) (%S+) (.*)$")
+    local headers = {authorization = "Bearer " .. key, ["content-type"] = "application/json"}
+    requests[#requests + 1] = wrk.format(method, path, headers, body ~= "" and body or nil)
   end
 end
 

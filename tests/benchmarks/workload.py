@@ -41,6 +41,12 @@ class Workload:
     def consolidation(self, *claims):
         return {"subject_id": SUBJECT, "claims": list(claims) or [self.claim()]}
 
+    def task(self, subject=SUBJECT):
+        return {"subject_id": subject, "task": self.text(8), "max_tokens": 1200}
+
+    def any_claim(self):
+        return self.random.choice(self.claim_ids)
+
     def import_page(self, claims):
         """A body for `POST /v1/import`, with the random ids that another server's export would have."""
         shared = {"subject_id": SUBJECT, "actor_id": "owner", "trust": "asserted", "visibility": "private"}

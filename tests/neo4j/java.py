@@ -20,11 +20,15 @@ POM = Path(__file__).with_name("pom.xml")
 VERSION = ElementTree.parse(POM).findtext(".//{*}dependency/{*}version")
 START_SECONDS = 180
 
-JAVA_OPTIONS = [
-    # A test's server lives too briefly to repay the optimizing compiler or a collector's threads.
-    *("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=256m", "-Xms512m", "-Xmx1g"),
-    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")),
-]
+OPENINGS = [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")]
+# A test's server lives too briefly to repay the optimizing compiler or a collector's threads.
+BRIEF = (
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:ReservedCodeCacheSize=256m",
+    "-Xms512m",
+    "-Xmx1g",
+)
 CONFIGURATION = {
     "server.default_listen_address": "127.0.0.1",
     "server.http.enabled": "false",
@@ -70,10 +74,10 @@ def _jars():
 class JavaServer:
     """Keeps its port, password and data when it is stopped and started again."""
 
-    def __init__(self, home, configuration=()):
+    def __init__(self, home, configuration=(), java_options=BRIEF):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.address = f"127.0.0.1:{free.getsockname()[1]}"
-        self.home = home
+        self.home, self._java_options = home, java_options
         self.settings = Settings(
             data=None,
             signing_key=home / "signing.pem",
@@ -86,6 +90,11 @@ class JavaServer:
         bolt = {f"server.bolt.{which}_address": self.address for which in ("listen", "advertised")}
         lines = [f"{name}={value}\n" for name, value in (CONFIGURATION | bolt | dict(configuration)).items()]
         (home / "neo4j.conf").write_text("".join(lines))
+
+    @classmethod
+    def as_in_production(cls, home):
+        configuration = {"server.memory.pagecache.size": "2g", "dbms.cypher.min_replan_interval": "10s"}
+        return cls(home, configuration, java_options=("-Xms2g", "-Xmx2g"))
 
     def __enter__(self):
         self._launch()
@@ -113,7 +122,8 @@ class JavaServer:
     def _launch(self):
         command = [
             _program("java"),
-            *JAVA_OPTIONS,
+            *self._java_options,
+            *OPENINGS,
             "-cp",
             _jars() / "*",
             "org.neo4j.server.CommunityEntryPoint",
