@@ -29,7 +29,7 @@ class Service(FastAPI):
         self.operations = Operations(self.graph, operator or OperatorSettings())
         description = Route("GET", "/openapi.json", self._description, "service", None, public=True)
         self._dispatch = Dispatcher(self.graph, [*ROUTES, description], self.operations)
-        site.install(self)
+        site.install(self, self.graph, self.operations)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and not site.serves(scope["path"]):

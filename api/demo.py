@@ -2,19 +2,22 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from claimgraph.api.explorer.sessions import issue_ticket
 from claimgraph.graph.access import keys
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context import compiler
-from claimgraph.graph.evidence import consolidation, endings, observations, retractions
+from claimgraph.graph.evidence import consolidation, endings, linking, observations, retractions
 from claimgraph.graph.inputs import parse
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.spaces import context, spaces
 from claimgraph.graph.spaces.memory import writing as memories
-from claimgraph.graph.work import attempts, tasks
+from claimgraph.graph.spaces.sources import bindings, syncing
+from claimgraph.graph.work import attempts, effects, plans, steps, tasks
 from claimgraph.graph.work.approvals import requests
 from claimgraph.graph.work.artifacts import writing as artifacts
 from claimgraph.graph.work.artifacts.content import Content
@@ -71,8 +74,26 @@ class _Narrator:
         retraction = retractions.NewRetraction(source_ref=[ref], reason=reason)
         self._graph.write(self._caller, retractions.retract, retraction)
 
-    def put_an_agent_to_work(self, tide: str) -> None:
-        """It is given claims, drafts a notice, proposes a memory, and asks leave to publish."""
+    def rely_on_a_file_that_changes(self, folder: Path) -> None:
+        graph, file = self._graph, folder / "notices" / "opening-hours.md"
+        file.parent.mkdir()
+        graph.outside = replace(graph.outside, roots=(str(folder),))
+        bound = {
+            "space_id": self.space_id,
+            "subject_id": SUBJECT,
+            "name": "Harbour office notices",
+            "folder": {"path": "notices"},
+        }
+        file.write_text("The bridge gates are open from 06:00 to 22:00.\n")
+        binding = graph.perform(self._caller, bindings.bind, parse(bindings.NewBinding, bound)).id
+        graph.perform(self._caller, syncing.sync, binding)
+        said = graph.read(self._caller, observations.list_observations, observations.ObservationQuery())
+        self.claim("semantic_fact", "The bridge is open until 22:00.", said.observations[-1].observation_id)
+        file.write_text("The bridge gates are open from 06:00 to 20:00.\n")
+        graph.perform(self._caller, syncing.sync, binding)
+
+    def put_an_agent_to_work(self, tide: str, decision: str) -> None:
+        """It is given claims, drafts a notice, echoes one, proposes a memory, and asks leave to publish."""
         graph = self._graph
         key = graph.write(
             self._caller,
@@ -83,7 +104,11 @@ class _Narrator:
         goal = "Tell visitors how to cross the harbour for the regatta: by the bridge, or by the ferry."
         wanted = {"space_id": self.space_id, "title": "Write the regatta notice", "goal": goal}
         task = graph.write(agent, tasks.create, parse(tasks.NewTask, wanted))
+        stages = [{"key": "draft", "title": "Draft the notice"}, {"key": "publish", "title": "Publish it"}]
+        graph.write(agent, plans.revise, task.id, parse(plans.NewPlan, {"steps": stages}))
         run = graph.write(agent, attempts.start_task, task.id, attempts.NewRun()).id
+        drafting = graph.read(agent, lambda reader, _: steps.steps_of(reader, run))["draft"].id
+        graph.write(agent, steps.move, drafting, steps.StepMove(to="started"))
 
         asked = {**self.place, "task": "regatta route, ferry", "max_tokens": 2000, "run_id": run, "top_k": 2}
         choice = graph.read(agent, context.choose, graph.index, parse(compiler.ContextRequest, asked))
@@ -92,6 +117,8 @@ class _Narrator:
         draft = artifacts.NewArtifact(name="regatta-notice.txt", kind="document", run_id=run)
         notice = graph.write(agent, artifacts.claim, draft).id
         graph.write(agent, artifacts.upload, notice, Content.of(NOTICE), artifacts.Upload())
+        graph.write(agent, steps.move, drafting, steps.StepMove(to="completed"))
+        self._echo(agent, run, decision)
         lesson = {
             "space_id": self.space_id,
             "subject_id": SUBJECT,
@@ -109,6 +136,41 @@ class _Narrator:
             previews=[notice],
         )
         graph.write(agent, requests.request, leave)
+        self._lose_track_of_an_order(agent)
+
+    def _echo(self, agent: Caller, run: str, claim_id: str) -> None:
+        said = {
+            **self.place,
+            "visibility": "organization",
+            "kind": "user_statement",
+            "content": "The regatta route crosses the footbridge.",
+            "source": {"type": "agent", "ref": "Notice writer"},
+            "run_id": run,
+        }
+        echo = self._graph.write(agent, observations.observe, parse(observations.NewObservation, said))
+        cited = {"sources": [{"observation_id": echo.observation_id, "relation": "supports"}]}
+        self._graph.write(self._caller, linking.cite, claim_id, parse(linking.Attachment, cited))
+
+    def _lose_track_of_an_order(self, agent: Caller) -> None:
+        graph = self._graph
+        wanted = {
+            "space_id": self.space_id,
+            "title": "Order signs",
+            "goal": "The regatta route is signposted.",
+        }
+        task = graph.write(agent, tasks.create, parse(tasks.NewTask, wanted))
+        run = graph.write(agent, attempts.start_task, task.id, attempts.NewRun()).id
+        order = effects.NewEffect(
+            intent="Order twelve direction signs",
+            capability="shop.order",
+            target="printer/signs",
+            risk="R2",
+            idempotency_key="regatta-signs",
+        )
+        effect = graph.write(agent, effects.begin, run, order).effect.id
+        graph.write(
+            agent, effects.finish, effect, effects.EffectReport(outcome="unknown", error="Timed out.")
+        )
 
 
 def tell_story(graph: ClaimGraph, caller: Caller) -> Story:
@@ -143,8 +205,10 @@ def tell_story(graph: ClaimGraph, caller: Caller) -> Story:
     narrator.supersede(first_date, second_date, "The board moved the date.")
     timetable = observe("leaflet", "Ferry timetable", "asserted", "Sailings are every 20 minutes, all day.")
     claim("semantic_fact", "The ferry runs every 20 minutes.", timetable)
-    narrator.put_an_agent_to_work(tide)
+    narrator.put_an_agent_to_work(tide, decision)
     narrator.retract("Ferry timetable", "It was last year's timetable.")
+    with TemporaryDirectory(prefix="claimgraph-demo-") as folder:
+        narrator.rely_on_a_file_that_changes(Path(folder))
     return Story(bearings, decision, survey)
 
 

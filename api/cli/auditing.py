@@ -94,6 +94,7 @@ def bundle(
 
 
 def _verify_store(cli: Invocation, files: list[Path] | None, key: bytes | None) -> list["Verification"]:
+    from claimgraph.graph.access.organizations import system
     from claimgraph.graph.audit import verification
     from claimgraph.graph.audit.bundle_format import checkpoint_in
 
@@ -114,7 +115,7 @@ def _verify_store(cli: Invocation, files: list[Path] | None, key: bytes | None) 
     for org_id in org_ids:
         with progress_bar(f"Verifying {org_id}") as progress:
             own = [each for each in kept if each.org_id == org_id]
-            results.append(verification.verify(store, org_id, own, key, progress))
+            results.append(verification.verify_for(store, system(org_id), own, key, progress))
     answer = {"intact": all(result.intact for result in results), "organizations": results}
     cli.answer(answer, lambda _: _show_stores(results))
     return results

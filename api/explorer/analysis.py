@@ -1,22 +1,31 @@
 """How much rests on each source and how each has fared, and any subgraph as a file."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from claimgraph.api.explorer.computations import Computation
 from claimgraph.api.explorer.visit import Visiting, download
+from claimgraph.graph.audit.analysis import SourceQuery, both_rankings
+from claimgraph.graph.inputs import parse
 
 router = APIRouter(prefix="/explore")
+
+MOST_SOURCES = 20
 
 
 @router.get("/sources")
 async def sources(visit: Visiting) -> Response:
+    visit.require("analysis.critical_sources")
+    visit.require("analysis.track_records")
     space_id = visit.query.get("space_id")
+    query = parse(SourceQuery, {"space_id": space_id, "limit": MOST_SOURCES})
+    work = partial(visit.graph.read, await visit.caller_for("analysis.track_records"), both_rankings, query)
     return await visit.show(
         "sources",
-        critical=await visit.ask("analysis.critical_sources", space_id=space_id),
-        records=await visit.ask("analysis.track_records", space_id=space_id),
+        computed=await visit.compute(Computation("analysis.track_records", space_id, work)),
         spaces=await visit.ask_if_allowed("spaces.list", limit=200),
     )
 

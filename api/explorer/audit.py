@@ -1,14 +1,16 @@
 """Findings, verification, and the files that an auditor takes away."""
 
-from typing import get_args
+from functools import partial
+from operator import attrgetter
 
 from fastapi import APIRouter
-from fastapi.responses import Response
+from fastapi.responses import RedirectResponse, Response
 
+from claimgraph.api.explorer.computations import Computation
+from claimgraph.api.explorer.rendering import link
 from claimgraph.api.explorer.visit import Visiting, download
-from claimgraph.graph.audit import verification
-from claimgraph.graph.audit.findings import Kind
-from claimgraph.graph.errors import Forbidden
+from claimgraph.graph.audit.findings import FindingQuery, find_leads, page_of_leads
+from claimgraph.graph.inputs import parse
 
 router = APIRouter(prefix="/explore")
 
@@ -17,20 +19,25 @@ PAGE = 25
 
 @router.get("/audit")
 async def findings(visit: Visiting) -> Response:
-    kind, cursor = visit.query.get("kind"), visit.query.get("cursor")
-    found = await visit.ask("audit.findings", limit=PAGE, kind=kind, cursor=cursor)
-    return await visit.show("audit", found=found, kinds=get_args(Kind))
+    """Every kind is found at once, so that turning a page or choosing a kind costs next to nothing."""
+    visit.require("audit.findings")
+    asked = {name: visit.query[name] for name in ("kind", "cursor") if name in visit.query}
+    query, graph = parse(FindingQuery, asked | {"limit": PAGE}), visit.graph
+    caller = await visit.caller_for("audit.findings")
+    work = partial(graph.read, caller, find_leads, FindingQuery(), graph.graph.now())
+    computed = await visit.compute(Computation("audit.findings", None, work, attrgetter("size")))
+    found = await graph.read(caller, page_of_leads, query, computed.value) if computed else None
+    return await visit.show("audit", computed=computed, found=found)
 
 
-@router.post("/verification")
-async def verify(visit: Visiting) -> Response:
-    """It counts and names records of the whole organization, so it takes the auditor's view of them all."""
-    visit.caller.require_scope("audit:read")
-    if visit.caller.confinement:
-        raise Forbidden("Verification reads the whole organization, and this key is confined to a part.")
-    auditor = await visit.auditor()
-    result = await visit.graph.in_thread(verification.verify, visit.graph.graph.store, auditor.org_id)
-    return await visit.show("verification", result=result)
+@router.api_route("/verification", methods=["GET", "POST"])
+async def verification(visit: Visiting) -> Response:
+    """Tampering does not move the ledger, so an earlier answer is never taken for a new one."""
+    if visit.request.method == "GET" and "since" not in visit.query:
+        return RedirectResponse(link("audit"), 303)
+    work = partial(visit.ask, "audit.verification")
+    computed = await visit.compute(Computation("audit.verification", None, work, reusable=False))
+    return await visit.show("verification", computed=computed)
 
 
 @router.get("/checkpoint")

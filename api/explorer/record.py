@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from markupsafe import Markup
 
+from claimgraph.api.explorer.mending import retractions_of
 from claimgraph.api.explorer.rendering import link
 from claimgraph.api.explorer.visit import Visit, Visiting
 from claimgraph.graph import clock
@@ -17,7 +18,9 @@ from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence.explanation import Explanation
 from claimgraph.graph.evidence.lineage import Reached
 from claimgraph.graph.evidence.nodes import NodeView
+from claimgraph.graph.evidence.records import Retraction
 from claimgraph.graph.formats.drawing import draw
+from claimgraph.graph.spaces.sources.records import SourceBinding
 from claimgraph.graph.store.protocol import EventSearch
 from claimgraph.graph.store.reader import Reader
 
@@ -99,7 +102,13 @@ async def _particulars(visit: Visit, node: NodeView, known_at: str | None) -> di
     if node.type in BELIEF_FAMILIES:
         return {"why": await explanation_of(visit, node, known_at)}
     if node.type == "observation":
-        return {"observation": await ask("observations.get", node.id)}
+        observation = await ask("observations.get", node.id)
+        in_force = await retractions_of(visit, [observation]) if observation and known_at is None else []
+        return {"observation": observation, "retractions": in_force}
+    if node.type == Retraction.noun and known_at is None:
+        return {"retractions": [await visit.ask("retractions.get", node.id)]}
+    if node.type == SourceBinding.noun and known_at is None:
+        return {"staleness": await ask("sources.stale", node.id, limit=MOST_LISTED)}
     if node.type == "artifact" and known_at is None:
         return {"preview": await ask("artifacts.preview", node.id)}
     if node.type == "context" and known_at is None:

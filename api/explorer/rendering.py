@@ -46,7 +46,9 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(link=link, now=clock.now)
-_TEMPLATES.filters.update(words=words, moment=moment, counted=counted, with_links=with_links)
+_TEMPLATES.filters.update(
+    words=words, moment=moment, number="{:,}".format, counted=counted, with_links=with_links
+)
 
 
 def render(template: str, facts: Mapping[str, object]) -> str:

@@ -1,6 +1,8 @@
 """Puts the explorer on the service: its pages, its files, its headers and how it shows a refusal."""
 
+import logging
 from pathlib import Path
+from time import perf_counter
 
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
@@ -9,11 +11,28 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from claimgraph.api.explorer import analysis, audit, desk, overview, record, search, signing_in, what_if
+from claimgraph.api.explorer import (
+    analysis,
+    audit,
+    desk,
+    mending,
+    overview,
+    record,
+    search,
+    signing_in,
+    what_if,
+)
+from claimgraph.api.explorer.computations import Computations
 from claimgraph.api.explorer.rendering import link, render
 from claimgraph.api.explorer.sessions import Sessions
 from claimgraph.api.wire.envelope import STATUS_OF
+from claimgraph.api.wire.operations import Operations
+from claimgraph.api.wire.request import Disconnected
 from claimgraph.graph.errors import Refusal, Unauthenticated
+from claimgraph.graph.serving import ServedGraph
+from claimgraph.graph.store.records import new_id
+
+log = logging.getLogger("claimgraph")
 
 _HEADERS = {
     "content-security-policy": (
@@ -30,29 +49,53 @@ def serves(path: str) -> bool:
     return path == "/" or path.startswith("/explore/")
 
 
-def install(app: FastAPI) -> None:
+def install(app: FastAPI, graph: ServedGraph, operations: Operations) -> None:
+    app.state.computations = Computations(graph)
     app.state.sessions = Sessions()
     app.mount("/explore/static", StaticFiles(directory=Path(__file__).with_name("static")))
     # A record's page takes any name, so it comes last.
-    for pages in (signing_in, overview, search, what_if, desk, analysis, audit, record):
+    for pages in (signing_in, overview, search, what_if, desk, mending, analysis, audit, record):
         app.include_router(pages.router)
     app.exception_handler(Refusal)(_refused)
     app.exception_handler(HTTPException)(_no_such_page)
-    app.add_middleware(_guarded)
+    app.add_middleware(_guarded, operations)
 
 
-def _guarded(app: ASGIApp) -> ASGIApp:
+def _guarded(app: ASGIApp, /, operations: Operations) -> ASGIApp:
+    """Gives every answer its headers, and its place in the metrics and the log."""
+
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        request_id, started = new_id("req"), perf_counter()
+
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                headers.update(_HEADERS | {"x-request-id": request_id})
                 headers["cache-control"] = "no-cache" if "etag" in headers else "no-store"
+                operations.note_answer(
+                    request_id, _operation(scope), message["status"], perf_counter() - started
+                )
             await send(message)
 
-        await app(scope, receive, with_headers)
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        try:
+            await app(scope, receive, with_headers)
+        except Disconnected:
+            return None
+        except Exception:
+            facts = {"request_id": request_id, "operation": _operation(scope)}
+            log.exception(f"Request {request_id} failed", extra=facts)
+            apology = f"Something unexpected went wrong. The server's log has it as {request_id}."
+            await _problem(Request(scope), 500, apology)(scope, receive, with_headers)
 
     return guarded
+
+
+def _operation(scope: Scope) -> str:
+    if scope["path"].startswith("/explore/static/"):
+        return "explorer.static"
+    return f"explorer.{scope['route'].name}" if "route" in scope else "unmatched"
 
 
 async def _refused(request: Request, refusal: Refusal) -> Response:

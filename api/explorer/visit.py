@@ -2,19 +2,21 @@
 
 import hmac
 import re
-from typing import Annotated, Any
-from urllib.parse import parse_qsl, urlsplit
+from typing import Annotated, Any, TypeVar
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, Response
 from starlette.datastructures import ImmutableMultiDict
 
+from claimgraph.api.explorer.computations import Computation, Computations, Computed
 from claimgraph.api.explorer.rendering import render
 from claimgraph.api.explorer.sessions import Sessions
 from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire import request as wire
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Document, Envelope
+from claimgraph.graph import clock
 from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Forbidden, Invalid
@@ -23,7 +25,10 @@ from claimgraph.graph.serving import ServedGraph
 
 SESSION_COOKIE, VIEW_COOKIE = "claimgraph_session", "claimgraph_view"
 OPERATIONS = {route.name: route for route in ROUTES}
+ALWAYS_AUDITED = {"audit.verification"}
+SECONDS_AT_FIRST, SECONDS_ON_RETURN = 0.07, 10.0
 
+T = TypeVar("T")
 Form = ImmutableMultiDict[str, str]
 
 
@@ -33,19 +38,30 @@ class Visit:
         self.graph: ServedGraph = request.app.graph
         self.query = {name: value for name, value in request.query_params.items() if value}
         self.view = self.query.get("view") or request.cookies.get(VIEW_COOKIE) or "principal"
+        self._seconds_to_wait = SECONDS_ON_RETURN if self.query.pop("wait", None) else SECONDS_AT_FIRST
+        self.awaited: str | None = None
+        """Where the whole page is, if a part of it is still being worked out."""
         self._auditor: Caller | None = None
 
     def may(self, operation: str) -> bool:
         scope = OPERATIONS[operation].scope
         return scope is None or any(map(self.caller.holds, scope.split(" or ")))
 
+    def require(self, operation: str) -> None:
+        if scope := OPERATIONS[operation].scope:
+            self.caller.require_scope(scope)
+
+    def address(self, **changed: str | None) -> str:
+        """This page's, with another query."""
+        query = urlencode({name: value for name, value in (self.query | changed).items() if value})
+        return f"{quote(self.request.url.path)}{'?' if query else ''}{query}"
+
     async def ask(
         self, operation: str, /, *ids: str, model: type[Input] | None = None, **fields: object
     ) -> Any:
         """Run an operation as the API would. `model` is a subclass of its query, with more filters."""
         route, call = OPERATIONS[operation], Call(self.graph)
-        if route.scope:
-            self.caller.require_scope(route.scope)
+        self.require(operation)
         if any("\0" in each for each in ids):
             raise Invalid("An id must not hold a NUL character.")
         arguments: dict[str, object] = dict(zip(re.findall(r"{(\w+)}", route.path), ids, strict=True))
@@ -60,6 +76,23 @@ class Visit:
         """For one part of a page, which says so if the key lacks its scope."""
         return await self.ask(operation, *ids, **fields) if self.may(operation) else None
 
+    async def compute(self, computation: Computation[T]) -> Computed[T] | None:
+        """None if it is not ready at once. The page then comes back, and waits longer.
+
+        It takes an answer from as early as its `since`, so that it ends however busy the graph is.
+        """
+        self.require(computation.operation)
+        now = self.graph.graph.now()
+        try:
+            since = min(now, clock.parse_instant(self.query.get("since", now)))
+        except ValueError as error:
+            raise Invalid.field("since", str(error)) from None
+        computations: Computations = self.request.app.state.computations
+        caller = await self.caller_for(computation.operation)
+        computed = await computations.answer(caller, computation, since, self._seconds_to_wait)
+        self.awaited = None if computed else self.address(since=since, wait="1")
+        return computed
+
     async def auditor(self) -> Caller:
         """The organization's view, logged once for each page."""
         if self._auditor is None:
@@ -69,12 +102,15 @@ class Visit:
         return self._auditor
 
     async def show(self, template: str, /, **facts: object) -> HTMLResponse:
-        return HTMLResponse(await self.graph.in_thread(render, template, {"visit": self, **facts}))
+        page = await self.graph.in_thread(render, template, {"visit": self, **facts})
+        return HTMLResponse(page, 202, {"location": self.awaited}) if self.awaited else HTMLResponse(page)
 
     async def caller_for(self, operation: str) -> Caller:
         if self.view not in ("principal", "organization"):
             raise Invalid.field("view", 'must be "principal" or "organization"')
-        auditing = self.view == "organization" and OPERATIONS[operation].takes_view
+        auditing = OPERATIONS[operation].takes_view and (
+            self.view == "organization" or operation in ALWAYS_AUDITED
+        )
         return await self.auditor() if auditing else self.caller
 
 

@@ -1,9 +1,10 @@
 from claimgraph.api.wire.call import Call
-from claimgraph.api.wire.envelope import JSON, Document
+from claimgraph.api.wire.envelope import JSON, Document, Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.graph.audit import bundles, checkpoints, signing
 from claimgraph.graph.audit.bundles import BundleQuery
 from claimgraph.graph.audit.report import report
+from claimgraph.graph.audit.verification import Verification, verify_for
 
 router = Router("audit")
 
@@ -23,6 +24,13 @@ async def public_key(call: Call) -> Document:
     """The key that checks checkpoints and bundles. Keep it from the start, and not only when in doubt."""
     pem = await call.perform(lambda errand: signing.public_pem(errand.outside))
     return Document(pem.data, PEM.encode())
+
+
+@router.get("/audit/verification", "audit:read")
+async def verification(call: Call) -> Envelope[Verification]:
+    """Hold every record against the ledger, and recompute every standing. Needs `view=organization`."""
+    found = await call.perform(lambda errand: verify_for(call.graph.graph.store, errand.caller))
+    return Envelope(found.data, {})
 
 
 @router.get("/nodes/{node_id}/bundle", "audit:export")

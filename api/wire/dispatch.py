@@ -23,14 +23,12 @@ from claimgraph.graph.serving import ServedGraph
 from claimgraph.graph.store.records import new_id
 
 log = logging.getLogger("claimgraph")
-access_log = logging.getLogger("claimgraph.access")
 
 
 class Dispatcher:
     def __init__(self, graph: ServedGraph, routes: Iterable[Route], operations: Operations) -> None:
         self._graph, self._table = graph, RouteTable(routes)
-        self._operations, self._count = operations, operations.meter.note
-        self._logs_access = access_log.isEnabledFor(logging.INFO)
+        self._operations = operations
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request_id, operation, started = new_id("req"), "unmatched", perf_counter()
@@ -47,13 +45,7 @@ class Dispatcher:
                 f"Request {request_id} failed", extra={"request_id": request_id, "operation": operation}
             )
             status, answer = 500, envelope.failure(Internal("Something unexpected went wrong."), request_id)
-        seconds = perf_counter() - started
-        self._count(operation, status, seconds)
-        if self._logs_access:
-            facts = {"request_id": request_id, "operation": operation, "status": status}
-            access_log.info(
-                "A request was answered", extra=facts | {"milliseconds": round(seconds * 1000, 3)}
-            )
+        self._operations.note_answer(request_id, operation, status, perf_counter() - started)
         always = [(b"x-content-type-options", b"nosniff"), (b"x-request-id", request_id.encode())]
         if not isinstance(answer, Document):
             answer.raw_headers += always

@@ -18,6 +18,7 @@ SECONDS_BETWEEN_HEALTH_CHECKS = 30
 SECONDS_BETWEEN_POOLING_COUNTS = 1
 
 log = logging.getLogger("claimgraph")
+access_log = logging.getLogger("claimgraph.access")
 
 
 class OperatorSettings(NamedTuple):
@@ -42,6 +43,15 @@ class Operations:
         self.backups = settings.backups
         self.meter = Meter(served.graph.ledger, settings.metrics_folder)
         self.health = HealthWatch(served.graph)
+        self._logs_access = access_log.isEnabledFor(logging.INFO)
+
+    def note_answer(self, request_id: str, operation: str, status: int, seconds: float) -> None:
+        self.meter.note(operation, status, seconds)
+        if self._logs_access:
+            facts = {"request_id": request_id, "operation": operation, "status": status}
+            access_log.info(
+                "A request was answered", extra=facts | {"milliseconds": round(seconds * 1000, 3)}
+            )
 
     def admit(self, headers: dict[bytes, bytes]) -> None:
         """The answer is the same whether the token is wrong or none is set."""

@@ -7,6 +7,7 @@ from math import inf
 
 import apsw
 
+from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.audit.accounts import Accounts
 from claimgraph.graph.audit.checkpoints import Checkpoint
 from claimgraph.graph.audit.faults import Fault, Faults
@@ -14,7 +15,7 @@ from claimgraph.graph.audit.ledger_tree import leaf
 from claimgraph.graph.audit.merkle import GrowingTree
 from claimgraph.graph.audit.sqlite_columns import bare_events, checked_versions
 from claimgraph.graph.audit.standings import check_standings
-from claimgraph.graph.errors import Invalid
+from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.evidence.records import Belief, belief_types
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import Event, EventSearch, Session, Store
@@ -43,6 +44,21 @@ class Verification:
     fault_count: int = 0
     faults: list[Fault] = field(default_factory=list)
     """The earliest."""
+
+
+def verify_for(
+    store: Store,
+    caller: Caller,
+    checkpoints: Sequence[Checkpoint] = (),
+    public_key: bytes | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Verification:
+    """It counts and names records of the whole organization, so the caller must be able to see them all."""
+    if caller.view != "organization":
+        raise Forbidden("Verification reads the whole organization, so it needs view=organization.")
+    if caller.confinement:
+        raise Forbidden("Verification reads the whole organization, and this key is confined to a part.")
+    return verify(store, caller.org_id, checkpoints, public_key, progress)
 
 
 def verify(

@@ -1,3 +1,11 @@
+from random import Random
+
+import pytest
+
+from claimgraph.graph.audit.outline import Outline
+from claimgraph.graph.evidence.citations import SUPPORTS, citations_in
+from claimgraph.graph.evidence.origins import origins_of
+from claimgraph.graph.store.protocol import Walk
 from tests.cli.in_process import ESCAPED, HOSTILE, InProcess
 from tests.client import data
 from tests.evidence.acts import retract, this_moment, undo, uphold
@@ -70,3 +78,26 @@ def test_49_claims_of_climate_fever_cannot_stand_without_global_warming(owner, s
     cli.text("import", real_data / "climate-fever.csv")
     assert critical(owner, limit=1) == [("Global warming", 49)]
     assert track_records(owner)["Global warming"][0] == 184
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_outline_agrees_with_following_each_claim_to_its_origins(owner, graph, operator, seed):
+    rng = Random(seed)
+    seen = [owner.observe(f"Reading {n}.", ref=f"log-{n % 3}") for n in range(7)]
+    claims = []
+    for n in range(25):
+        claims.append(
+            owner.claim(*rng.sample(seen + claims[-6:], rng.choice([1, 1, 2])), statement=f"Claim {n}.")
+        )
+    data(retract(owner, seen[0]))
+
+    def both_ways(reader, caller):
+        citations = citations_in(reader.walk(Walk(claims, [SUPPORTS], "upstream")))
+        slow = {each: list(origins_of(each, citations)) for each in claims}
+        outline = Outline(reader, caller.sight, caller.sight)
+        quick = {each: [outline.records[witness].origin] for each, witness in outline.sole_witnesses.items()}
+        return quick, {each: origins for each, origins in slow.items() if len(origins) == 1}
+
+    quick, slow = graph.read(operator, both_ways)
+    assert quick == slow
+    assert 0 < len(quick) < len(claims)

@@ -1,15 +1,6 @@
-import re
-
-import httpx
 import pytest
 
-
-class Browser(httpx.Client):
-    """Keeps cookies and fills in forms, and runs no script."""
-
-    def submit(self, address, **fields):
-        token = re.search(r'name="token" value="(\w+)"', self.get("/").text)[1]
-        return self.post(address, data={"token": token, **fields})
+from tests.explorer.visitors import Browser
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import re
 
-import httpx
 import pytest
 
 from tests.client import data
+from tests.explorer.visitors import Browser
 from tests.servers import serving_as_process
 
 pytestmark = pytest.mark.sqlite_only
@@ -115,7 +115,7 @@ def test_private_records_show_only_in_the_auditors_view_which_is_logged(signed_i
 def test_the_demos_link_signs_in_once_and_every_link_from_there_works(empty_store):
     with (
         serving_as_process(empty_store, "--demo") as server,
-        httpx.Client(base_url=server.url, trust_env=False, timeout=60) as browser,
+        Browser(base_url=server.url, trust_env=False, timeout=60) as browser,
     ):
         once = re.search(r"\S+ticket=\w+", server.greeting)[0]
         assert [browser.get(once).status_code for _ in range(2)] == [303, 401]
@@ -125,7 +125,11 @@ def test_the_demos_link_signs_in_once_and_every_link_from_there_works(empty_stor
                 pages[address] = page = browser.get(address)
                 assert page.status_code == 200, address
                 waiting += re.findall(r'href="(/explore/[^"#&]*)["#]', page.text.replace("?known_at", "#"))
-    run = next(page.text for address, page in pages.items() if address.startswith("/explore/run_"))
-    for shown in ("1 input has since fallen", "regatta-notice.txt", "website.publish"):
-        assert shown in run
+    runs = "".join(page.text for address, page in pages.items() if address.startswith("/explore/run_"))
+    for shown in ("1 input has since fallen", "regatta-notice.txt", "website.publish", "Draft the notice"):
+        assert shown in runs
+    assert "Harbour office notices" in pages["/"].text
+    assert "Undo the retraction" in pages["/explore/what-if?source=Ferry+timetable"].text
+    counts = re.findall(r"kind=(\w+).*?<strong>(\d+)", pages["/explore/audit"].text)
+    assert [kind for kind, count in counts if count == "0"] == ["old_dispute"]
     assert "regatta-notice.txt" in pages["/explore/what-if?source=March+survey"].text

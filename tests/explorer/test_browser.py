@@ -1,24 +1,31 @@
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from claimgraph.api.explorer import analysis
+from claimgraph.graph.store.patience import Impatient
 from tests.client import data
 
 pytestmark = pytest.mark.sqlite_only
 
 
+expect.set_options(timeout=60_000)
+
+
 @pytest.fixture
-def page():
+def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page()
+        yield browser
         browser.close()
 
 
-def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(page, http, owner):
+def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(browser, http, owner):
+    page = browser.new_page()
     log = [owner.observe(f"Firing {number} reached cone 8.") for number in range(12)]
     kiln = owner.claim(*log, contradicts=[owner.observe("The cone did not bend.", ref="witness cone")])
     glaze = owner.claim(kiln, statement="The glaze will mature.")
@@ -71,5 +78,35 @@ def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(page, http
     page.get_by_role("button", name="Show").click()
     expect(page.locator(".about")).to_contain_text("disputed")
 
+    page.goto(f"{site}/explore/what-if?source=firing-log")
+    page.get_by_label("Reason for undoing it").fill("It was the meter.")
+    page.get_by_role("button", name="Undo the retraction").click()
+    expect(page.get_by_text("2 claims would fall")).to_be_visible()
+
     assert errors == []
     assert [url for url in requested if not url.startswith(f"{site}/")] == []
+
+
+@pytest.mark.parametrize("script", [True, False])
+def test_a_slow_page_fills_in_by_itself(browser, http, owner, monkeypatch, script):
+    owner.claim(owner.observe())
+    released, rank = threading.Event(), analysis.both_rankings
+
+    def slowly(graph, *asked):
+        if graph.patience:
+            raise Impatient
+        released.wait(120)
+        return rank(graph, *asked)
+
+    monkeypatch.setattr(analysis, "both_rankings", slowly)
+    page = browser.new_page(
+        java_script_enabled=script, extra_http_headers={"authorization": f"Bearer {owner.secret}"}
+    )
+    try:
+        first = page.goto(str(http.base_url.join("/explore/sources")), wait_until="commit")
+        assert first.status == 202
+    finally:
+        released.set()
+    expect(page.get_by_role("row", name="firing-log")).to_be_visible()
+    expect(page.get_by_text("How many of 1 live claim")).to_be_visible()
+    assert ("since" in page.url) != script

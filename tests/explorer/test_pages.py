@@ -1,6 +1,9 @@
+import csv
+import io
 import re
 from html.parser import HTMLParser
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -124,7 +127,7 @@ def test_a_records_lineage_or_impact_is_exported(signed_in, owner):
 
 def test_every_operation_that_a_page_names_exists():
     files = [each for each in Path(visit.__file__).parent.rglob("*") if each.suffix in (".py", ".html")]
-    asking = re.compile(r'(?:ask|ask_if_allowed|may)\(\s*"([\w.]+)"')
+    asking = re.compile(r'(?:ask|ask_if_allowed|may|require|caller_for|Computation)\(\s*"([\w.]+)"')
     named = {name for file in files for name in asking.findall(file.read_text())}
     named |= {f"{family}.resolve" for family in BELIEF_FAMILIES.values()}
     assert "claims.list" in named
@@ -137,3 +140,59 @@ def test_an_observations_history_keeps_a_retraction_that_was_undone(signed_in, o
     data(owner.post(f"/v1/retractions/{made['retraction_id']}/undo"))
     page = signed_in.get(f"/explore/{seen}").text
     assert re.findall(r"<strong>Observation (\w+)", page) == ["appended", "retracted", "restored"]
+
+
+def test_a_retraction_is_undone_from_the_page_of_its_source_or_of_an_observation(signed_in, owner):
+    claim = owner.claim(seen := owner.observe())
+    for page in ("/explore/what-if?source=firing-log", f"/explore/{seen}"):
+        signed_in.submit("/explore/what-if?source=firing-log", reason=HOSTILE)
+        assert owner.standing(claim)[0] == "unsupported"
+        shown = signed_in.get(page).text
+        assert (HOSTILE in Parsed(shown).text, "b" in Parsed(shown).names) == (True, False)
+        form = re.search(r'action="(/explore/undo/(\w+))"', shown)
+        assert signed_in.submit(form[1], reason="It was right.", next=page).headers["location"] == page
+        assert owner.standing(claim)[0] == "active"
+        assert "/explore/undo/" not in signed_in.get(page).text
+        assert "It was right." in signed_in.get(f"/explore/{form[2]}").text
+        assert signed_in.submit(form[1], reason="Again.").status_code == 409
+
+
+def test_only_the_stale_evidence_that_is_ticked_is_decided(signed_in, owner, notes):
+    (notes / "glaze.md").write_text("Fire to cone 8.\n\nCool slowly.")
+    bound = Bound(owner, folder={"path": "notes"})
+    bound.sync()
+    firing, cooling = bound.claim_on("cone 8"), bound.claim_on("Cool")
+    (notes / "glaze.md").write_text("Ask the potter.")
+    bound.sync()
+    wrong, form = bound.saying("cone 8")["observation_id"], f"/explore/reconcile/{bound.id}"
+    assert f'value="{wrong}"' in signed_in.get(f"/explore/{bound.id}").text
+    assert signed_in.submit(form, decision="retract", reason="Too hot.").status_code == 400
+    assert (
+        signed_in.submit(form, decision="retract", reason="Too hot.", observation_ids=wrong).status_code
+        == 303
+    )
+    assert (owner.standing(firing)[0], bound.stale_claims()) == ("unsupported", [cooling])
+
+
+def test_hostile_text_stays_text_in_every_download(signed_in, owner):
+    text = f"=1+1 ]]><script>x</script>&amp;\x1b{HOSTILE}"
+    claim = owner.claim(owner.observe(text, ref="=cmd|x"), statement=text)
+
+    def file(notation):
+        return signed_in.get(
+            "/explore/export", params={"id": claim, "direction": "lineage", "format": notation}
+        )
+
+    for notation in ("svg", "graphml"):
+        tree = ElementTree.fromstring(file(notation).content)
+        assert not {each.tag.rpartition("}")[2] for each in tree.iter()} & {"script", "b"}
+        assert "]]><script>x</script>&amp;" in "".join(tree.itertext())
+    cells = [cell for row in csv.reader(io.StringIO(file("csv").text)) for cell in row]
+    assert {f"'{text}", "'=cmd|x"} <= set(cells)
+    assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_an_unexpected_failure_is_a_page_that_names_its_request(signed_in, monkeypatch):
+    monkeypatch.setattr("claimgraph.api.explorer.search._SHELVES", None)
+    answer = signed_in.get("/explore/search")
+    assert (answer.status_code, answer.headers["x-request-id"] in answer.text) == (500, True)

@@ -33,15 +33,18 @@ def test_any_worker_answers_for_all_and_requests_are_not_logged(empty_store, cap
     assert "system.diagnostics" not in capfd.readouterr().err
 
 
-def test_the_access_log_names_the_request_and_not_its_path(empty_store, capfd):
+@pytest.mark.parametrize(
+    ("folder", "operation", "status"), [("v1/claims", "claims.get", 401), ("explore", "explorer.record", 303)]
+)
+def test_the_access_log_names_the_request_and_not_its_path(empty_store, capfd, folder, operation, status):
     with serving_as_process(empty_store.model_copy(update={"access_log": True})) as server:
-        response = httpx.get(f"{server.url}/v1/claims/{PRIVATE}?q={PRIVATE}", trust_env=False, timeout=60)
+        response = httpx.get(f"{server.url}/{folder}/{PRIVATE}?q={PRIVATE}", trust_env=False, timeout=60)
     logged = capfd.readouterr().err
     (entry,) = map(json.loads, logged.splitlines())
     assert entry == entry | {
         "request_id": response.headers["x-request-id"],
-        "operation": "claims.get",
-        "status": 401,
+        "operation": operation,
+        "status": status,
     }
     assert PRIVATE not in logged
 

@@ -128,7 +128,11 @@ def test_metrics_count_by_operation_and_name_nothing_that_a_caller_chose(admin, 
     seen = [tenant.observe(f"Reading {n}.") for n in range(3)]
     refusal(tenant.get("/v1/claims/marmalade"), 404)
     refusal(tenant.get("/marmalade"), 404)
+    for page in (seen[0], "marmalade", "static/marmalade.css"):
+        tenant.get(f"/explore/{page}")
     samples = scraped(admin)
+    for page, status in [("record", "200"), ("record", "404"), ("static", "404")]:
+        assert samples["requests_total", f"explorer.{page}", status] == 1
     (observing,) = (r.name for r in ROUTES if (r.method, r.path) == ("POST", "/v1/observations"))
     assert samples["requests_total", observing, "201"] == samples["request_seconds_count", observing] == 3
     assert (

@@ -1,7 +1,8 @@
-// Every page works without this. It adds panning, zooming, expanding in place, and printing.
+// Every page works without this. It adds panning, zooming, expanding and filling in without a reload, and printing.
 "use strict";
 
 const STEP = 1.25, SMALLEST = 0.1, LARGEST = 2.5, SMALLEST_LEGIBLE = 0.8, DRAG_THRESHOLD = 4, MARGIN = 90;
+const MILLISECONDS_BETWEEN_ASKING = 500;
 
 function explore(canvas) {
   let svg, width, height, scale, grip = null, dragged = false;
@@ -100,7 +101,24 @@ function explore(canvas) {
   if (focus) canvas.scrollBy(focus.right + MARGIN - canvas.getBoundingClientRect().right, 0);
 }
 
+// The server holds each of these requests until the answer is ready, or for some seconds.
+async function fillIn() {
+  const address = document.querySelector("[data-awaited]")?.dataset.awaited;
+  if (!address) return;
+  const answer = await fetch(address).catch(() => null);
+  if (answer?.status === 202) return setTimeout(fillIn, MILLISECONDS_BETWEEN_ASKING);
+  if (!answer?.ok || answer.redirected) return location.replace(address);
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  // Where a page marks its parts, whatever has been typed elsewhere is left alone.
+  const parts = document.querySelectorAll("[data-part]");
+  for (const part of parts.length ? parts : [document.querySelector("main")]) {
+    part.replaceWith(page.getElementById(part.id));
+  }
+  document.title = page.title;
+}
+
 document.querySelectorAll(".canvas").forEach(explore);
-document.querySelector("[data-print]")?.addEventListener("click", () => print());
+fillIn();
+addEventListener("click", (event) => event.target.closest("[data-print]") && print());
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
 addEventListener("hashchange", () => document.querySelector("details:target")?.setAttribute("open", ""));

@@ -1,0 +1,18 @@
+import re
+
+import httpx
+
+
+class Browser(httpx.Client):
+    """Keeps cookies and fills in forms, and runs no script."""
+
+    def request(self, *arguments, **options):
+        """Follows a page that is not ready, as its refresh would."""
+        answer = super().request(*arguments, **options)
+        while answer.status_code == 202:
+            answer = super().request("GET", answer.headers["location"])
+        return answer
+
+    def submit(self, address, **fields):
+        token = re.search(r'name="token" value="(\w+)"', self.get("/").text)[1]
+        return self.post(address, data={"token": token, **fields})
