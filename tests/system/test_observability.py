@@ -3,6 +3,7 @@ import logging
 import time
 
 import httpx
+import pytest
 
 from claimgraph.api.logs import JsonLines
 from claimgraph.graph.evidence import observations
