@@ -1,15 +1,10 @@
 """Context for a Space or a session."""
 
-import os
-import re
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 from tests.client import cited, data, refusal
 from tests.context.packs import compiled, given
+from tests.pages import page, run_python
 
 
 def ask(client, task="kiln", **where):
@@ -43,19 +38,9 @@ def publish(client, space, *texts):
     return data(client.post(f"/v1/spaces/{space}/context-pack", entries=entries))["id"]
 
 
-def test_the_how_to_page_runs_as_it_is_written(owner, notes):
-    page = (Path(__file__).parents[2] / "docs" / "how-to-notice-a-changed-source.md").read_text("utf-8")
-    program = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    settings = {
-        "KEY": owner.secret,
-        "NOTES": str(notes),
-        "CLAIMGRAPH_URL": str(owner.http.base_url),
-        "NO_PROXY": "*",
-    }
-    run = subprocess.run(
-        [sys.executable, "-"], input=program, env=os.environ | settings, capture_output=True, text=True
-    )
-    assert run.returncode == 0, run.stderr
+def test_the_how_to_page_runs_as_it_is_written(owner, notes, tmp_path):
+    how_to = page("docs/how-to-notice-a-changed-source.md")
+    run_python(how_to, tmp_path, KEY=owner.secret, NOTES=str(notes), CLAIMGRAPH_URL=str(owner.http.base_url))
     assert len(data(owner.get("/v1/retractions"))["retractions"]) == 1
 
 

@@ -1,20 +1,15 @@
 import base64
 import os
-import re
-import subprocess
-import sys
 import time
 from dataclasses import asdict
-from pathlib import Path
 
 import httpx
 
 from claimgraph.graph.access.organizations import NewOrganization
 from tests.client import Client, data
+from tests.pages import page, run_python
 from tests.servers import serving_as_process
 from tests.work.running import in_flight, read, started
-
-PAGE = Path(__file__).parents[2] / "docs" / "how-to-run-a-worker.md"
 
 
 def organization_in(store):
@@ -23,28 +18,12 @@ def organization_in(store):
 
 
 def test_the_how_to_page_runs_as_it_is_written(empty_store, tmp_path):
-    for block in re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL):
-        named = re.match(r"# (\w+\.py)\n", block)
-        with (tmp_path / (named[1] if named else "main.py")).open("a", encoding="utf-8") as file:
-            file.write(block)
     issued, hook_key = organization_in(empty_store), f"whsec_{base64.b64encode(os.urandom(32)).decode()}"
     allowed = {"secrets": {issued["org_id"]: {"hook-key": hook_key}}, "private_hosts": ["127.0.0.1"]}
 
     with serving_as_process(empty_store.model_copy(update=allowed)) as server:
-        settings = {
-            "KEY": issued["api_key"],
-            "HOOK_KEY": hook_key,
-            "CLAIMGRAPH_URL": server.url,
-            "NO_PROXY": "*",
-        }
-        ran = subprocess.run(
-            [sys.executable, "main.py"],
-            cwd=tmp_path,
-            env=os.environ | settings,
-            capture_output=True,
-            text=True,
-        )
-        assert ran.returncode == 0, ran.stderr
+        how_to = page("docs/how-to-run-a-worker.md")
+        run_python(how_to, tmp_path, KEY=issued["api_key"], HOOK_KEY=hook_key, CLAIMGRAPH_URL=server.url)
         with httpx.Client(base_url=server.url, trust_env=False) as http:
             effects = data(Client(http, issued).get("/v1/events", kind_prefix="effect."))["events"]
     assert [event["kind"] for event in effects] == [
