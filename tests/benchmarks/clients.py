@@ -57,7 +57,8 @@ async def timed(call):
 async def compare(store, url, key):
     client, plain = Client(url, key=key), {"base_url": url, "headers": {"authorization": f"Bearer {key}"}}
     seen = client.observe(**NEW)
-    claim_id = [client.claim(f"Fact {n}.", subject_id="kiln", supports=seen) for n in range(100)][0].claim_id
+    for n in range(100):
+        claim_id = client.claim(f"Fact {n}.", subject_id="kiln", supports=seen).claim_id
     ways = {
         "httpx": by_hand(httpx.Client(**plain, trust_env=False), claim_id),
         "Client": through(client, claim_id),
