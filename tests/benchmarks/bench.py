@@ -13,6 +13,9 @@ from tests.benchmarks.results import duration, rounded
 from tests.client import Client, data
 from tests.servers import new_owner, serving_as_process
 
+NEO4J_WARMING_SECONDS = 6
+"""It plans each statement on first use, and Java compiles what runs often."""
+
 
 class Bench:
     def __init__(self, settings, scratch, workload, claims, rounds, floor, results):
@@ -48,19 +51,22 @@ class Bench:
         self.row("Size", f"Peak memory {doing}", f"{peak_mebibytes(self.server)} MiB", target)
 
     def load_row(self, name, request, connections, target="", *, may_repeat=True):
-        """Load and floor take turns, a second each. `request` gives a new (method, path, body[, key])."""
+        """Load and floor take turns. `request` gives a new (method, path, body or None[, key])."""
+
+        def load(seconds, expected_rate):
+            requests = [request() for _ in range(int(seconds * expected_rate) + 500)]
+            options = {"connections": connections, "seconds": seconds, "may_repeat": may_repeat}
+            return rate(self.server.url, self.client.secret, requests, **options)
+
+        warm = load(NEO4J_WARMING_SECONDS if self.settings.neo4j else 1, 2 * self.floor.recent(16))
         rates, ratios = [], []
-        for turn in range(self.rounds + 1):
-            enough = int(self.floor.recent(16))
-            requests = [request() for _ in range(min(enough, int(3 * max(rates)) + 500) if rates else enough)]
-            options = {"connections": connections, "seconds": 1, "may_repeat": may_repeat}
-            rates.append(rate(self.server.url, self.client.secret, requests, **options))
-            if turn:  # The first only warms up.
-                ratios.append(rates[-1] / self.floor.measure(connections))
+        for _ in range(self.rounds):
+            rates.append(load(1, 5 * max([warm, *rates])))
+            ratios.append(rates[-1] / self.floor.measure(connections))
         if connections == 1:
-            self.time_row(name, 1 / median(rates[1:]), target, 1 / median(ratios))
+            self.time_row(name, 1 / median(rates), target, 1 / median(ratios))
         else:
-            self.rate_row(name, median(rates[1:]), target, median(ratios))
+            self.rate_row(name, median(rates), target, median(ratios))
 
 
 def timed(act, times=1):
