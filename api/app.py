@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
 from claimgraph.api.explorer import site
+from claimgraph.api.mcp import http as mcp
 from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.description import describe
@@ -30,12 +31,15 @@ class Service(FastAPI):
         description = Route("GET", "/openapi.json", self._description, "service", None, public=True)
         self._dispatch = Dispatcher(self.graph, [*ROUTES, description], self.operations)
         site.install(self, self.graph, self.operations)
+        self.agents = mcp.Endpoint(self.graph, self.operations.meter)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and not site.serves(scope["path"]):
-            await self._dispatch(scope, receive, send)
-        else:
+        if scope["type"] != "http" or site.serves(scope["path"]):
             await super().__call__(scope, receive, send)
+        elif mcp.serves(scope["path"]):
+            await self.agents(scope, receive, send)
+        else:
+            await self._dispatch(scope, receive, send)
 
     def openapi(self) -> dict[str, Any]:
         self.openapi_schema = self.openapi_schema or describe(ROUTES)
@@ -53,4 +57,5 @@ async def _lifespan(service: Service) -> AsyncIterator[None]:
     yield
     watch.cancel()
     chores.cancel()
+    await service.agents.close()
     await service.graph.close()

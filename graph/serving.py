@@ -93,7 +93,7 @@ class ServedGraph:
 
     def _note_use(self, caller: Caller) -> None:
         key_id = caller.key.id
-        if key_id not in self._recently_used and not caller.operator:
+        if key_id not in self._recently_used and not (caller.operator or caller.local):
             loop = asyncio.get_running_loop()
             self._recently_used.add(key_id)
             loop.call_later(KEY_USE_INTERVAL_SECONDS, self._recently_used.discard, key_id)

@@ -7,6 +7,7 @@ import typer
 
 from claimgraph.api.cli import (
     access,
+    agents,
     analysis,
     asking,
     auditing,
@@ -37,6 +38,7 @@ key = typer.Typer(help="API keys.", no_args_is_help=True)
 space = typer.Typer(help="Moving a Space.", no_args_is_help=True)
 
 app.command("serve")(command(serving.serve))
+app.command("mcp")(command(agents.mcp))
 app.command("import")(command(importing.import_file))
 app.command("why")(command(asking.why))
 app.command("disputes")(command(asking.disputes))

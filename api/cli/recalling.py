@@ -60,7 +60,8 @@ def _show_context(pack: "StoredPack") -> None:
     show(f"{pack.actor_id} asked {quoted(pack.query)} at {pack.created_at}, and was told:")
     for item in pack.items:
         now = since.get(item.claim_id)
-        facts = f"    {item.claim_id} · score {item.score} · then {item.status}, {item.trust}"
+        score = f" · score {item.score}" if item.score_components else ""
+        facts = f"    {item.claim_id}{score} · then {item.status}, {item.trust}"
         show(
             f"  {item.claim}",
             line((facts, "dim"), (f" · now {now.status}, {now.trust}" if now else "", "bold")),

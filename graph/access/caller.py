@@ -41,6 +41,8 @@ class Caller:
     view: View = "principal"
     operator: bool = False
     """Has the store itself in hand, as the command line does, and so needs no stored key or membership."""
+    local: bool = False
+    """Was started by the operator, so its key is not stored. It gets no other favour."""
     access_sequence: int = -1
     """How far along the ledger the key and roles were read."""
 

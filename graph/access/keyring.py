@@ -42,7 +42,7 @@ class Keyring:
 
         Only what is `committed` is remembered: the rest may yet be rolled back.
         """
-        if caller.operator:
+        if caller.operator or caller.local:
             return caller
         if caller.access_sequence != graph.head.access_sequence:
             if (key := graph.get(ApiKey, caller.key.id)) is None:

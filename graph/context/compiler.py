@@ -1,5 +1,6 @@
 """Compiles a context in two steps, so that searching never holds the write lock: choose, then record."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple, cast
 
@@ -15,7 +16,7 @@ from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.packing import RESERVED_TOKENS, pack
 from claimgraph.graph.context.packs import Item, Pack, hash_of, item_of, pack_of
 from claimgraph.graph.context.ranking import Candidate, plain
-from claimgraph.graph.context.records import Components, Given, Manifest, Omission, Policy
+from claimgraph.graph.context.records import EVERY_SUBJECT, Components, Given, Manifest, Omission, Policy
 from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.context.words import query_terms
 from claimgraph.graph.errors import Invalid
@@ -63,8 +64,14 @@ class Preview:
 
 
 def choose(
-    graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest, setting: Setting | None
+    graph: Reader,
+    caller: Caller,
+    index: SearchIndex,
+    request: ContextRequest,
+    setting: Setting | None,
+    cost: Callable[[Candidate], int] | None = None,
 ) -> Choice:
+    """`cost` is for a caller that gives items in another form than JSON."""
     policy, terms = _policy(graph, caller, request, setting), query_terms(request.task)
     if setting:
         space: Space | None = setting.space
@@ -77,7 +84,7 @@ def choose(
         found = search(graph, caller, index, shards, request.task, terms.wanted, policy, gates)
         always = {record.id: record for record in setting.background} if setting else {}
         pinned, too_long, spent = fitted(always.values(), policy.max_tokens - RESERVED_TOKENS)
-        taken, omitted = pack(found.ranking, policy, _cost, spent)
+        taken, omitted = pack(found.ranking, policy, cost or _cost, spent)
     if too_long:
         omitted["budget"] = [each.id for each in too_long] + omitted.get("budget", [])
     if found.kept_out:
@@ -94,7 +101,7 @@ def choose(
         id=Manifest.new_id(),
         actor_id=caller.principal_id,
         visibility="private",
-        subject_id=setting.space.id if setting else request.subject_id,
+        subject_id=setting.space.id if setting else request.subject_id or EVERY_SUBJECT,
         project_id=space.id if space else caller.confinement.get("project_id"),
         task=request.task,
         run_id=request.run_id,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.context.packs import Pack, pack_of
-from claimgraph.graph.context.records import Components, Manifest, Number, Omission, Policy
+from claimgraph.graph.context.records import EVERY_SUBJECT, Components, Manifest, Number, Omission, Policy
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.propagation import Change
 from claimgraph.graph.evidence.records import Belief
@@ -25,6 +25,7 @@ Verdict = Literal[
     "not_live",
     "not_valid",
     "not_a_candidate",
+    "not_shown",
 ]
 
 _BECAUSE: dict[Verdict, str] = {
@@ -37,6 +38,7 @@ _BECAUSE: dict[Verdict, str] = {
     "out_of_scope": "It is about another subject, or in another project, than was asked for.",
     "not_live": "It was {claim.status}, and only active and disputed claims are given.",
     "not_valid": "It was not true at {policy.as_of}.",
+    "not_shown": "It was not part of that tool's answer.",
     "not_a_candidate": (
         "It was not among the {policy.max_candidates} best matches for the task "
         "that the principal could read, by its statement or its evidence."
@@ -110,6 +112,10 @@ def explain_selection(graph: Reader, caller: Caller, context_id: str, named: Cla
     current = caller.fetch(graph, Belief, named.claim_id)
     for place, given in enumerate(manifest.items, 1):
         if given.id == current.id:
+            if given.components is None:
+                return Selection(
+                    manifest.id, current.id, True, "selected", "It was shown in a tool's answer."
+                )
             parts = ", ".join(f"{name} {value}" for name, value in given.components)
             text = f"It was item {place} of {len(manifest.items)}, with a score of {given.score}: {parts}."
             return Selection(manifest.id, current.id, True, "selected", text, given.score, given.components)
@@ -126,6 +132,8 @@ def explain_selection(graph: Reader, caller: Caller, context_id: str, named: Cla
 def _why_not(manifest: Manifest, claim: Belief | None) -> Verdict:
     if claim is None:
         return "not_yet_made"
+    if not manifest.policy.max_candidates:
+        return "not_shown"
     for reason, ids in manifest.omitted.items():
         if claim.id in ids:
             return reason
@@ -140,7 +148,7 @@ def _in_scope(manifest: Manifest, claim: Belief) -> bool:
     if spaces := manifest.policy.space_ids:
         return claim.project_id in spaces
     any_project = manifest.policy.project_mode == "cross_project"
-    return claim.subject_id == manifest.subject_id and (
+    return manifest.subject_id in (claim.subject_id, EVERY_SUBJECT) and (
         any_project or claim.project_id == manifest.project_id
     )
 

@@ -106,7 +106,7 @@ def item_of(claim: Belief, given: Given) -> Item:
         claim.valid_to,
         given.evidence_ids,
         given.score,
-        dict(given.components),
+        dict(given.components or ()),
     )
 
 

@@ -12,6 +12,8 @@ Omission = Literal["top_k", "duplicate", "kind_cap", "budget", "policy"]
 Outcome = Literal["used", "useful", "irrelevant", "incorrect", "harmful"]
 Number = int | float
 
+EVERY_SUBJECT = "*"
+
 
 class Components(BaseModel, frozen=True, defer_build=True):
     relevance: Number
@@ -25,8 +27,9 @@ class Components(BaseModel, frozen=True, defer_build=True):
 class Given(BaseModel, frozen=True, defer_build=True):
     id: str
     version: int
-    score: Number
-    components: Components
+    score: Number = 0
+    components: Components | None = None
+    """None for what an agent's tool showed without ranking it."""
     evidence_ids: list[str]
 
 
@@ -49,6 +52,7 @@ class Policy(BaseModel, frozen=True, defer_build=True):
     as_of: str
     max_tokens: int
     max_candidates: int
+    """0 if nothing was ranked."""
     max_per_kind: int
     top_k: int | None = None
     semantic: bool

@@ -25,7 +25,7 @@ from claimgraph.graph.store.reader import Reader
 Fate = Literal["falls", "weakens", "no_longer_disputed", "stands", "already_fallen"]
 
 MOST_ORIGINS_NAMED = 10
-_SUPPOSED = [Retracted(retraction_id="", actor_id="", reason="", retracted_at="")]
+SUPPOSED_RETRACTION = [Retracted(retraction_id="", actor_id="", reason="", retracted_at="")]
 
 
 class BriefingQuery(Query):
@@ -69,7 +69,7 @@ def brief(graph: Reader, caller: Caller, query: BriefingQuery) -> Briefing:
     """Each claim that cites a source, and each other whose standing would move were it retracted."""
     where = caller.sight.where(source_type=query.source_type, subject_id=query.subject_id)
     observations = graph.find(Observation, "source_ref", [query.source_ref], where)
-    supposed = {each.id: each.but(retractions=_SUPPOSED) for each in observations if each.live}
+    supposed = {each.id: each.but(retractions=SUPPOSED_RETRACTION) for each in observations if each.live}
     moved = {
         after.id: after
         for before, after in what_if(graph, supposed)

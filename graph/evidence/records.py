@@ -256,7 +256,11 @@ class Claim(Belief):
         """Claims on one topic are rivals if their values differ."""
         if self.attribute is None or self.value is None:
             return None
-        return f"{self.subject_id}\0{self.project_id or ''}\0{self.attribute}"
+        return topic_of(self.subject_id, self.project_id, self.attribute)
+
+
+def topic_of(subject_id: str, project_id: str | None, attribute: str) -> str:
+    return f"{subject_id}\0{project_id or ''}\0{attribute}"
 
 
 def belief_types() -> list[type[Belief]]:

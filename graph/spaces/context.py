@@ -19,7 +19,7 @@ MOST_PREFERENCES = 100
 
 
 def choose(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest) -> Choice:
-    return compiler.choose(graph, caller, index, request, _setting(graph, caller, request))
+    return compiler.choose(graph, caller, index, request, setting_for(graph, caller, request))
 
 
 def preview(graph: Reader, caller: Caller, index: SearchIndex, request: ContextRequest) -> Preview:
@@ -27,7 +27,7 @@ def preview(graph: Reader, caller: Caller, index: SearchIndex, request: ContextR
     return Preview(replace(chosen, context_id=None, context_token=None), manifest.omitted)
 
 
-def _setting(graph: Reader, caller: Caller, request: ContextRequest) -> Setting | None:
+def setting_for(graph: Reader, caller: Caller, request: ContextRequest) -> Setting | None:
     named = [name for name in ("subject_id", "space_id", "session_id") if getattr(request, name)]
     if not named:
         raise Invalid.field("subject_id", "is required")
