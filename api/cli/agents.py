@@ -20,6 +20,7 @@ def mcp(
 ) -> None:
     """Serve the MCP tools on standard input and output, as an agent that alters only its own records."""
     import asyncio
+    import signal
     from logging.config import dictConfig
 
     from claimgraph.api import logs
@@ -29,6 +30,8 @@ def mcp(
 
     options = given(LocalOptions, principal=principal, subject=subject, visibility=visibility, run=run)
     dictConfig(logs.configuration(access_log=False))
+    # A graceful stop would wait on the thread that reads standard input. What was answered is on disk.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     with cli.settings.open_graph() as graph:
         caller = local_agent(graph.operator(cli.settings.org, create=True).org_id, options.principal)
         connection = Connection(graph.index, options, new_label())

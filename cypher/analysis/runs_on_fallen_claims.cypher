@@ -1,8 +1,8 @@
 // Which runs were given a claim that has since fallen?
 // $org_id: the organization's id
-// Only live claims are given, so one that is not live now fell afterwards.
-MATCH (claim:Claim {org_id: $org_id})-[:RETRIEVED_INTO]->(manifest:Manifest)-[:SUPPLIED_TO]->(run:Run)
-WHERE NOT claim.status IN ['active', 'disputed']
+// A claim that had fallen before it was shown misled nobody.
+MATCH (claim:Claim {org_id: $org_id})-[given:RETRIEVED_INTO]->(manifest:Manifest)-[:SUPPLIED_TO]->(run:Run)
+WHERE NOT claim.status IN ['active', 'disputed'] AND given.already_fallen IS NULL
 RETURN run.id AS run,
   run.label AS label,
   manifest.actor_id AS given_to,

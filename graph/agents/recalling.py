@@ -21,7 +21,7 @@ from claimgraph.graph.context.ranking import Candidate
 from claimgraph.graph.context.records import Omission
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.records import LIVE, Belief, Claim
-from claimgraph.graph.inputs import Identifier, Input, Prose, Whole, parse
+from claimgraph.graph.inputs import Identifier, Input, Instant, Prose, Whole, parse
 from claimgraph.graph.spaces.context import setting_for
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY
@@ -43,6 +43,7 @@ class Recollection(Input):
     )
     subject: Identifier | None = Field(None, description="Only about this subject. Usually omitted.")
     space_id: Identifier | None = Field(None, description="Search this Space instead. Usually omitted.")
+    at: Instant | None = Field(None, description="For what was true on another date, such as 2026-03-04.")
     max_tokens: Annotated[int, Field(ge=300, le=32_000), Whole] = Field(
         1500, description="Roughly the longest answer that you want."
     )
@@ -68,7 +69,9 @@ def _request(graph: Reader, caller: Caller, connection: Connection, asked: Recol
         "max_candidates": MOST_CANDIDATES,
         "max_per_kind": MOST_CANDIDATES,
     }
-    return parse(ContextRequest, {"task": asked.query, "run_id": connection.run_id, **place, **most})
+    return parse(
+        ContextRequest, {"task": asked.query, "at": asked.at, "run_id": connection.run_id, **place, **most}
+    )
 
 
 def _matching(
@@ -92,7 +95,7 @@ def _matching(
     if notes["candidates"] == MOST_CANDIDATES:
         left_out.append(f"any that match less well than the best {MOST_CANDIDATES}")
     if beliefs or left_out:
-        answer.say(f"Left out: {'; '.join(left_out) or 'no match'}.")
+        answer.say(f"Left out: {'; '.join(left_out)}." if left_out else "No other live claim matches.")
     _suggest_why(answer)
     return Choice(manifest.but(used_tokens=_tokens(answer.text)), pack, notes), answer
 
@@ -102,7 +105,7 @@ def _newest(graph: Reader, caller: Caller, connection: Connection, asked: Recoll
     subject, space = connection.subject(caller, asked.subject), space_for(graph, caller, asked.space_id)
     where = caller.sight.where(status=LIVE, project_id=[space.id if space else None], subject_id=subject)
     index, value = ("subject_id", subject) if subject else ("project_id", space.id) if space else (EVERY, "")
-    now, gate = max(graph.head.at, clock.now()), Gate.of(space)
+    now, gate = asked.at or max(graph.head.at, clock.now()), Gate.of(space)
     if gate.evidence:
         raise Invalid.field("query", "is required in a Space that has a policy on evidence")
     current = (claim for claim in graph.scan(Claim, index, [value], where) if claim.valid_at(now))

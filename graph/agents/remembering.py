@@ -104,12 +104,8 @@ def _remember(
     others = [each for each in _readable(tx, caller, alike) if each.id not in answer.beliefs]
     answer.listing("Similar claims:", others[:MOST_SIMILAR])
     answer.more(len(others) - MOST_SIMILAR)
-    if (
-        claim.live
-        and not old
-        and any(not e.live and same_words(e.statement, claim.statement) for e in others)
-    ):
-        answer.say("This same statement fell before. Unless your evidence is newer, retract it again.")
+    if claim.live and not old and others and not others[0].live:
+        answer.say("The closest one has fallen. If yours says the same on no newer evidence, retract yours.")
     elif claim.live and any(e.live and e.actor_id == caller.principal_id for e in others[:MOST_SIMILAR]):
         answer.say("If the new claim corrects one of these, call supersede.")
     return showing.record(tx, caller, connection, "remember", answer)

@@ -171,7 +171,7 @@ def _differ(old: Claim, new: Claim) -> bool:
 
 def _require_open(claim: Claim) -> None:
     if claim.superseded_by:
-        raise Conflict(f"That claim was already superseded by {plain_id(claim.superseded_by)}. Use that id.")
+        raise Conflict(f"That claim is no longer believed: {plain_id(claim.superseded_by)} superseded it.")
     if claim.status not in COMPUTED:
         raise Conflict(f"That claim is already {claim.status}. Remember a new one, without naming it.")
 

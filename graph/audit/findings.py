@@ -17,7 +17,7 @@ from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import PageSize
 from claimgraph.graph.audit.outline import Outline
 from claimgraph.graph.errors import Invalid
-from claimgraph.graph.evidence.citations import ECHOES, RETRIEVED_INTO, SUPPLIED_TO
+from claimgraph.graph.evidence.citations import ALREADY_FALLEN, ECHOES, RETRIEVED_INTO, SUPPLIED_TO
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.records import COMPUTED, Belief
 from claimgraph.graph.inputs import Identifier, Query
@@ -142,17 +142,16 @@ def _unknown_effects(survey: _Survey) -> Iterator[_Lead]:
 
 
 def _runs_on_fallen(survey: _Survey) -> Iterator[_Lead]:
-    # Only live beliefs are given, so one that is not live now fell afterwards.
     fallen = [belief_id for belief_id, belief in survey.outline.beliefs.items() if not belief.live]
     ever_given = {edge.source for edge in survey.graph.links(fallen, (RETRIEVED_INTO,), "downstream")}
     told = Walk(ever_given, (RETRIEVED_INTO, SUPPLIED_TO), "downstream", 2, None, survey.sight)
     nodes, _, edges = survey.graph.walk(told)
     sources = defaultdict(list)
     for edge in edges:
-        sources[edge.target].append(edge.source)
-    for run in nodes.values():
-        if isinstance(run, Run):
-            given = {belief_id for manifest_id in sources[run.id] for belief_id in sources[manifest_id]}
+        if edge.properties != ALREADY_FALLEN:
+            sources[edge.target].append(edge.source)
+    for run in (node for node in nodes.values() if isinstance(node, Run)):
+        if given := {belief_id for manifest_id in sources[run.id] for belief_id in sources[manifest_id]}:
             yield _Lead(run.id, sorted(given))
 
 

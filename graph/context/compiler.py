@@ -20,8 +20,8 @@ from claimgraph.graph.context.records import EVERY_SUBJECT, Components, Given, M
 from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.context.words import query_terms
 from claimgraph.graph.errors import Invalid
-from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPLIED_TO, with_sources
-from claimgraph.graph.evidence.records import Belief
+from claimgraph.graph.evidence.citations import ALREADY_FALLEN, RETRIEVED_INTO, SUPPLIED_TO, with_sources
+from claimgraph.graph.evidence.records import LIVE, Belief
 from claimgraph.graph.inputs import Identifier, Input, Instant, NotNull, Prose, Whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.placing import named_space
@@ -132,7 +132,8 @@ def record(tx: Transaction, caller: Caller, choice: Choice) -> Pack:
     if tx.head.sequence > choice.manifest.sequence:
         choice = _without_erased(tx, choice)
     manifest = choice.manifest.model_copy(update={"created_at": tx.now})
-    links = [Edge(given, RETRIEVED_INTO, manifest.id) for given in manifest.given_ids]
+    marks = {item.claim_id: ALREADY_FALLEN for item in choice.pack.items if item.status not in LIVE}
+    links = [Edge(given, RETRIEVED_INTO, manifest.id, marks.get(given)) for given in manifest.given_ids]
     if manifest.session_id:
         links.append(Edge(manifest.id, SUPPLIED_TO, manifest.session_id))
     if manifest.run_id:

@@ -48,7 +48,7 @@ OWN: dict[type[Record], tuple[str, ...]] = {
 MAY_HOLD_DIGESTS = frozenset({"source_ref", "source_id", "native_id"})
 """A source that has no name for something names it by a digest of its text. That part goes."""
 
-ON_EDGES = frozenset({"created_at", "dismissed_by", "dismissed_at"})
+ON_EDGES = frozenset({"created_at", "dismissed_by", "dismissed_at", "already_fallen"})
 
 
 @cache

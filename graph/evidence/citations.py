@@ -18,6 +18,8 @@ RETRACTS, RETRIEVED_INTO, SUPPLIED_TO = "RETRACTS", "RETRIEVED_INTO", "SUPPLIED_
 YIELDED, PRODUCED = "YIELDED", "PRODUCED"
 ECHOES = "ECHOES"
 """Cited as a support, but only repeating what a run was told. It is kept and shown, and supports nothing."""
+ALREADY_FALLEN = '{"already_fallen":true}'
+"""On a `RETRIEVED_INTO` edge: the belief was shown as one that had fallen, so it misled nobody."""
 RELATIONS: dict[str, Relation] = {
     SUPPORTS: "supports",
     ECHOES: "supports",

@@ -11,7 +11,7 @@ from claimgraph.graph.access.caller import Caller, roles_of
 from claimgraph.graph.access.organizations import system
 from claimgraph.graph.access.records import ApiKey, Owned
 from claimgraph.graph.context.records import Manifest
-from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPLIED_TO
+from claimgraph.graph.evidence.citations import ALREADY_FALLEN, RETRIEVED_INTO, SUPPLIED_TO
 from claimgraph.graph.evidence.records import ENDED, LIVE, Belief, belief_types
 from claimgraph.graph.notifications import policy
 from claimgraph.graph.notifications.rules import OVER_BUDGET, RULES, SETTLING, SHAKEN, Rule
@@ -118,7 +118,8 @@ def _shaken_runs(graph: Reader, found: Found) -> Iterator[Notice]:
     moved = [(event, record) for event, record in found if isinstance(record, Belief) and _is_blow(event)]
     given = defaultdict(list)
     for edge in graph.links({belief.id for _, belief in moved}, [RETRIEVED_INTO], "downstream"):
-        given[edge.source].append(edge.target)
+        if edge.properties != ALREADY_FALLEN:
+            given[edge.source].append(edge.target)
     supplies = graph.links({each for ids in given.values() for each in ids}, [SUPPLIED_TO], "downstream")
     runs = graph.get_many(Run, {edge.target for edge in supplies})
     run_of = {edge.source: runs[edge.target] for edge in supplies if edge.target in runs}

@@ -12,8 +12,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from tokenizers import Tokenizer
 from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 
 from claimgraph.api.settings import Settings
 from tests.mcp_server.agents import claim_in, over_http, over_stdio
@@ -50,11 +50,11 @@ def exercise(agent, tokens):
 
 
 def main(claims, folder):
-    tokenizer = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download("openai-community/gpt2", "tokenizer.json")).compile()
     store, table = Settings(data=folder / "store"), folder / "claims.csv"
 
     def tokens(text):
-        return len(tokenizer.encode(text))
+        return len(tokenizer.encode(text).ids)
 
     rows = (f"{sentence()},{sentence()},supports,log {n}\n" for n in range(claims))
     table.write_text("claim,evidence,label,source\n" + "".join(rows))

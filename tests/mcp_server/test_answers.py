@@ -109,6 +109,17 @@ def test_repeating_what_any_tool_showed_is_an_echo(connect, owner, agent, key, t
     assert key.standing(claim)[0] == "active"
 
 
+def test_a_run_that_was_shown_a_claim_as_fallen_is_not_reported_as_misled(connect, owner, key):
+    claim = owner.claim(reading := owner.observe())
+    connect(key, "?run=before").call("why", id=claim)
+    data(owner.post("/v1/retractions", observation_ids=[reading], reason="Faulty probe."))
+    connect(key, "?run=after").call("why", id=claim)
+    (finding,) = data(owner.get("/v1/audit/findings", kind="acted_on_fallen", view="organization"))[
+        "findings"
+    ]
+    assert finding["record"]["text"].startswith("before")
+
+
 def test_a_crowd_of_supports_does_not_hide_a_contradiction(owner, agent):
     against = owner.observe("It stalled at cone 6.")
     claim = owner.claim(*(owner.observe(ref=f"log-{n}") for n in range(19)), contradicts=[against])

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.client import data
@@ -38,7 +40,7 @@ def test_similar_claims_are_shown_live_or_fallen_and_unlike_ones_are_not(agent):
     agent.call("retract", id=fallen, reason="That was her brother.")
     answer = agent.call("remember", statement="The user drinks coffee", evidence="Coffee, please.")
     assert 'because "That was her brother."' in line_of(fallen, answer)
-    assert "fell before" in answer
+    assert "The closest one has fallen" in answer
     assert live in answer
     assert unlike not in answer
 
@@ -67,6 +69,19 @@ def test_each_call_can_be_repeated_without_a_duplicate(agent, key):
     for _ in range(2):
         agent.call("retract", id=bergen, reason="No.")
     assert (len(stored(key, "claims")), len(stored(key, "observations"))) == (3, 3)
+
+
+def test_equal_calls_at_once_make_one_claim(agent, key):
+    with ThreadPoolExecutor(8) as threads:
+        assert len(set(threads.map(lambda _: agent.remember(**OSLO), range(8)))) == 1
+    assert (len(stored(key, "claims")), len(stored(key, "observations"))) == (1, 1)
+
+
+def test_facts_for_different_times_are_no_rivals_and_are_recalled_by_date(agent):
+    oslo = agent.remember(**OSLO, valid_from="2020-01-01", valid_to="2024-03-01")
+    bergen = agent.remember(**BERGEN, valid_from="2024-03-01")
+    assert claim_in(agent.call("recall", query="lives", at="2022-06-01")) == oslo
+    assert "[active" in line_of(bergen, agent.call("recall", query="lives"))
 
 
 def test_new_evidence_for_a_known_statement_joins_that_claim(agent):
