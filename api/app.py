@@ -31,7 +31,7 @@ class Service(FastAPI):
         description = Route("GET", "/openapi.json", self._description, "service", None, public=True)
         self._dispatch = Dispatcher(self.graph, [*ROUTES, description], self.operations)
         site.install(self, self.graph, self.operations)
-        self.agents = mcp.Endpoint(self.graph, self.operations.meter)
+        self.agents = mcp.Endpoint(self.graph, self.operations)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or site.serves(scope["path"]):

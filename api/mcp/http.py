@@ -1,7 +1,6 @@
 """`/mcp`: the API's own checks, and then the SDK, which is loaded for the first request that passes them."""
 
 import asyncio
-import logging
 import re
 from importlib import import_module
 from time import perf_counter
@@ -11,9 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claimgraph.api.mcp.sessions import Session, session_of
 from claimgraph.api.wire import envelope, request
-from claimgraph.api.wire.dispatch import access_log
 from claimgraph.api.wire.envelope import STATUS_OF, MethodNotAllowed
-from claimgraph.api.wire.metrics import Meter
+from claimgraph.api.wire.operations import Operations
 from claimgraph.graph.access import keys
 from claimgraph.graph.agents.connection import Connection, Options
 from claimgraph.graph.errors import Forbidden, Refusal
@@ -34,8 +32,8 @@ def serves(path: str) -> bool:
 
 
 class Endpoint:
-    def __init__(self, graph: ServedGraph, meter: Meter) -> None:
-        self._graph, self._meter = graph, meter
+    def __init__(self, graph: ServedGraph, operations: Operations) -> None:
+        self._graph, self._operations = graph, operations
         self._transport: asyncio.Future[ASGIApp] | None = None
         self._running: asyncio.Task[None] | None = None
 
@@ -47,7 +45,9 @@ class Endpoint:
         async def answer(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *added]
-                self._note(request_id, message["status"], perf_counter() - started)
+                self._operations.note_answer(
+                    request_id, OPERATION, message["status"], perf_counter() - started
+                )
             await send(message)
 
         try:
@@ -106,11 +106,3 @@ class Endpoint:
         async with transport.run():
             ready.set_result(transport.handle_request)
             await asyncio.Event().wait()
-
-    def _note(self, request_id: str, status: int, seconds: float) -> None:
-        self._meter.note(OPERATION, status, seconds)
-        if access_log.isEnabledFor(logging.INFO):
-            facts = {"request_id": request_id, "operation": OPERATION, "status": status}
-            access_log.info(
-                "A request was answered", extra=facts | {"milliseconds": round(seconds * 1000, 3)}
-            )
