@@ -3,12 +3,14 @@
 import shlex
 import sys
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from claimgraph.api.explorer.sessions import issue_ticket
-from claimgraph.graph.access import keys
+from claimgraph.graph import clock
+from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context import compiler
 from claimgraph.graph.evidence import consolidation, endings, linking, observations, retractions
@@ -17,6 +19,7 @@ from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.spaces import context, spaces
 from claimgraph.graph.spaces.memory import writing as memories
 from claimgraph.graph.spaces.sources import bindings, syncing
+from claimgraph.graph.store.protocol import Store
 from claimgraph.graph.work import attempts, effects, plans, steps, tasks
 from claimgraph.graph.work.approvals import requests
 from claimgraph.graph.work.artifacts import writing as artifacts
@@ -27,14 +30,19 @@ NOTICE = b"The regatta route crosses the footbridge. The ferry runs every 20 min
 
 
 class Story(NamedTuple):
+    owner_key: keys.IssuedKey | None
     disputed_claim: str
     decision: str
-    shaky_source: str
 
 
 class _Narrator:
-    def __init__(self, graph: ClaimGraph, caller: Caller) -> None:
-        self._graph, self._caller = graph, caller
+    """Writes to an empty store, on a clock that starts some weeks ago."""
+
+    def __init__(self, store: Store, days_ago: int) -> None:
+        self.days_ago = days_ago
+        self._graph = graph = ClaimGraph(store, lambda: clock.shifted(clock.now(), -timedelta(self.days_ago)))
+        self._caller = caller = graph.operator(create=True)
+        self.owner_key = graph.write(caller, organizations.first_owner_key)
         space = {"name": "Harbour footbridge", "type": "area", "visibility": "organization"}
         self.space_id = graph.write(caller, spaces.create, parse(spaces.NewSpace, space)).id
         self.place = {"subject_id": SUBJECT, "project_id": self.space_id}
@@ -50,9 +58,7 @@ class _Narrator:
 
     def claim(self, kind: str, statement: str, *supports: str, **more: Any) -> str:
         cited = [(source, "supports") for source in supports]
-        cited += [
-            (more.pop(relation), relation) for relation in ("contradicts", "qualifies") if relation in more
-        ]
+        cited += [(more.pop("qualifies"), "qualifies")] if "qualifies" in more else []
         sources = [
             {"claim_id" if source.startswith("claim") else "observation_id": source, "relation": relation}
             for source, relation in cited
@@ -65,6 +71,10 @@ class _Narrator:
             self._caller, consolidation.consolidate, parse(consolidation.Consolidation, new)
         )
         return made.claims[0].claim_id
+
+    def cite(self, claim_id: str, relation: str, observation_id: str) -> None:
+        cited = {"sources": [{"observation_id": observation_id, "relation": relation}]}
+        self._graph.write(self._caller, linking.cite, claim_id, parse(linking.Attachment, cited))
 
     def supersede(self, old: str, new: str, reason: str) -> None:
         decision = endings.Supersession(expected_version=1, superseded_by=new, reason=reason)
@@ -148,8 +158,7 @@ class _Narrator:
             "run_id": run,
         }
         echo = self._graph.write(agent, observations.observe, parse(observations.NewObservation, said))
-        cited = {"sources": [{"observation_id": echo.observation_id, "relation": "supports"}]}
-        self._graph.write(self._caller, linking.cite, claim_id, parse(linking.Attachment, cited))
+        self.cite(claim_id, "supports", echo.observation_id)
 
     def _lose_track_of_an_order(self, agent: Caller) -> None:
         graph = self._graph
@@ -173,8 +182,8 @@ class _Narrator:
         )
 
 
-def tell_story(graph: ClaimGraph, caller: Caller) -> Story:
-    narrator = _Narrator(graph, caller)
+def tell_story(store: Store) -> Story:
+    narrator = _Narrator(store, days_ago=60)
     observe, claim = narrator.observe, narrator.claim
     survey = "March survey"
 
@@ -183,33 +192,40 @@ def tell_story(graph: ClaimGraph, caller: Caller) -> Story:
         "report", survey, "verified", "Cable tensions are within 3% of their design values."
     )
     deck_seen = observe("report", survey, "verified", "The deck can carry 500 people at once.")
-    dive = observe("report", "Dive team log", "asserted", "Two bearings on the east pier have rusted solid.")
-    tide = observe("instrument", "Tide gauge", "verified", "The east pier was under water on the survey day.")
-    gauges = observe(
-        "instrument", "Strain gauges", "asserted", "No cable left its normal range during April."
-    )
-    plaque = observe("archive", "1974 drawings", "asserted", "Design load: 350 persons.")
-    may = observe("minutes", "Harbour board, April", "verified", "The bridge is to reopen on 1 May.")
-    june = observe("minutes", "Harbour board, May", "verified", "Reopening moves to 14 June, for repainting.")
-
-    bearings = claim(
-        "semantic_fact", "The bearings are sound.", bearings_seen, contradicts=dive, qualifies=tide
-    )
-    cables = claim("semantic_fact", "The cables are correctly tensioned.", cables_seen, gauges)
+    gauges = [
+        observe("instrument", "Strain gauges", "asserted", f"Cable {number} stayed within its normal range.")
+        for number in range(1, 13)
+    ]
+    may = observe("minutes", "Harbour board, first meeting", "verified", "The bridge is to reopen on 1 May.")
+    bearings = claim("semantic_fact", "The bearings are sound.", bearings_seen)
+    cables = claim("semantic_fact", "The cables are correctly tensioned.", cables_seen, *gauges)
     no_repairs = claim("semantic_fact", "The piers need no repairs this year.", bearings)
     decision = claim("decision", "The regatta route can cross the bridge.", no_repairs, qualifies=cables)
     claim("semantic_fact", "The bridge holds 500 people.", deck_seen, attribute="capacity", value=500)
-    claim("semantic_fact", "The bridge holds 350 people.", plaque, attribute="capacity", value=350)
     first_date = claim("decision", "The bridge reopens on 1 May.", may)
+
+    narrator.days_ago = 40
+    plaque = observe("archive", "1974 drawings", "asserted", "Design load: 350 persons.")
+    claim("semantic_fact", "The bridge holds 350 people.", plaque, attribute="capacity", value=350)
+    june = observe("minutes", "Harbour board, second meeting", "verified", "Reopening moves to 14 June.")
     second_date = claim("decision", "The bridge reopens on 14 June.", june)
     narrator.supersede(first_date, second_date, "The board moved the date.")
+
+    narrator.days_ago = 12
+    dive = observe("report", "Dive team log", "asserted", "Two bearings on the east pier have rusted solid.")
+    narrator.cite(bearings, "contradicts", dive)
+    narrator.days_ago = 9
+    tide = observe("instrument", "Tide gauge", "verified", "The east pier was under water on the survey day.")
+    narrator.cite(bearings, "qualifies", tide)
+
+    narrator.days_ago = 0
     timetable = observe("leaflet", "Ferry timetable", "asserted", "Sailings are every 20 minutes, all day.")
     claim("semantic_fact", "The ferry runs every 20 minutes.", timetable)
     narrator.put_an_agent_to_work(tide, decision)
     narrator.retract("Ferry timetable", "It was last year's timetable.")
     with TemporaryDirectory(prefix="claimgraph-demo-") as folder:
         narrator.rely_on_a_file_that_changes(Path(folder))
-    return Story(bearings, decision, survey)
+    return Story(narrator.owner_key, bearings, decision)
 
 
 def things_to_try(story: Story, folder: Path, url: str, api_key: str) -> list[str]:

@@ -45,13 +45,14 @@ def serve(
         if cli.settings.embeddings:
             load_model(cli.settings.embedding_model)  # So that a missing model is reported here, and plainly.
         key, suggestions = None, []
-        if len(cli.graph.store.organizations()) <= 1:
-            operator = cli.operator(create=True)
-            key = cli.graph.write(operator, organizations.first_owner_key)
-            if demo and key:
-                from claimgraph.api.demo import tell_story, things_to_try
+        if demo:
+            from claimgraph.api.demo import tell_story, things_to_try
 
-                suggestions = things_to_try(tell_story(cli.graph, operator), folder, url, str(key.api_key))
+            story = tell_story(cli.graph.store)
+            if key := story.owner_key:
+                suggestions = things_to_try(story, folder, url, str(key.api_key))
+        elif len(cli.graph.store.organizations()) <= 1:
+            key = cli.graph.write(cli.operator(create=True), organizations.first_owner_key)
         cli.close()
 
         def greet(_: object) -> None:

@@ -13,7 +13,7 @@ from claimgraph.graph.inputs import parse
 
 router = APIRouter(prefix="/explore")
 
-MOST_SOURCES = 20
+USUAL_SOURCES, MOST_SOURCES = 20, 200
 
 
 @router.get("/sources")
@@ -25,7 +25,10 @@ async def sources(visit: Visiting) -> Response:
     work = partial(visit.graph.read, await visit.caller_for("analysis.track_records"), both_rankings, query)
     return await visit.show(
         "sources",
-        computed=await visit.compute(Computation("analysis.track_records", space_id, work)),
+        computed=await visit.compute(
+            Computation("analysis.track_records", space_id, work, lambda _: 50 * MOST_SOURCES)
+        ),
+        most=MOST_SOURCES if visit.query.get("more") else USUAL_SOURCES,
         spaces=await visit.ask_if_allowed("spaces.list", limit=200),
     )
 

@@ -29,7 +29,7 @@ class Computation(Generic[T]):
     size: Callable[[T], int] = lambda _: 1000
     """Roughly how many ids' worth of memory an answer holds."""
     reusable: bool = True
-    """Whether the answer holds for as long as the ledger stands still."""
+    """Whether the answer holds for as long as the ledger stands still. If not, it is given once."""
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,11 @@ class Computations:
             kept = job.result()
             currency = await self._graph.read(caller, currency_of, kept.sequence)
             recent = kept.at >= since and currency != "withdrawn"
-            if recent or (currency == "current" and computation.reusable):
-                return Computed(kept.value, kept.at, currency != "current")
-            if self._jobs.get(key) is job:
+            usable = recent or (currency == "current" and computation.reusable)
+            if not (usable and computation.reusable) and self._jobs.get(key) is job:
                 self._forget(key)
+            if usable:
+                return Computed(kept.value, kept.at, currency != "current")
         return None
 
     def _start(self, key: _Key, caller: Caller, computation: Computation[Any]) -> _Job | None:

@@ -19,7 +19,7 @@ from claimgraph.graph.evidence.explanation import Explanation
 from claimgraph.graph.evidence.lineage import Reached
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.records import Retraction
-from claimgraph.graph.formats.drawing import draw
+from claimgraph.graph.formats.drawing import draw, legend_keys
 from claimgraph.graph.spaces.sources.records import SourceBinding
 from claimgraph.graph.store.protocol import EventSearch
 from claimgraph.graph.store.reader import Reader
@@ -57,6 +57,7 @@ async def record(record_id: str, visit: Visiting) -> Response:
         node=node,
         known_at=known_at,
         picture=await visit.graph.in_thread(_picture, visit, behind, ahead, known_at),
+        legend={meaning: Markup(key) for meaning, key in legend_keys(behind.edges + ahead.edges).items()},
         behind=behind,
         ahead=ahead,
         history=await _history(visit, node),
@@ -92,6 +93,7 @@ def _picture(visit: Visit, behind: Reached, ahead: Reached, known_at: str | None
         focus=focus,
         href=address,
         expanded=expanded,
+        legend=False,
         expand_href=lambda fold: address(focus, wide=visit.query.get("wide"), expand=[*expanded, fold]),
     )
     return Markup(drawn)

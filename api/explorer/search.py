@@ -1,10 +1,12 @@
 """Finding claims, memories and what sources said."""
 
+from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from claimgraph.api.explorer.computations import Computation
 from claimgraph.api.explorer.visit import Visiting
 from claimgraph.graph.access.levels import Trust
 from claimgraph.graph.context.finding import ClaimSearch, ObservationSearch
@@ -62,11 +64,14 @@ async def search(visit: Visiting) -> Response:
         raise Invalid.field("among", f"must be one of {', '.join(_SHELVES)}")
     fields: dict[str, Any] = {name: asked.get(name) for name in ("cursor", *shelf.choices)}
     fields |= {"q": asked.get("q", "").strip() or None, shelf.space_field: asked.get("space")}
+    # The first search by words builds an index, and a filter that few records meet passes over them all.
+    work = partial(visit.ask, shelf.operation, model=shelf.model, limit=PAGE, **fields)
+    computed = await visit.compute(Computation(shelf.operation, tuple(fields.items()), work, reusable=False))
     return await visit.show(
         "search",
         among=among,
         shelves=list(_SHELVES),
         choices=shelf.choices,
-        found=await visit.ask(shelf.operation, model=shelf.model, limit=PAGE, **fields),
+        computed=computed,
         spaces=await visit.ask_if_allowed("spaces.list", limit=200),
     )

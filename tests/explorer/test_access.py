@@ -131,5 +131,6 @@ def test_the_demos_link_signs_in_once_and_every_link_from_there_works(empty_stor
     assert "Harbour office notices" in pages["/"].text
     assert "Undo the retraction" in pages["/explore/what-if?source=Ferry+timetable"].text
     counts = re.findall(r"kind=(\w+).*?<strong>(\d+)", pages["/explore/audit"].text)
-    assert [kind for kind, count in counts if count == "0"] == ["old_dispute"]
+    assert [count != "0" for _, count in counts] == [True] * 6
+    assert any("Show them all" in page.text for page in pages.values())
     assert "regatta-notice.txt" in pages["/explore/what-if?source=March+survey"].text

@@ -47,6 +47,7 @@ def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(browser, h
     page.locator(".canvas .fold").focus()
     page.keyboard.press("Enter")
     expect(page.locator(".canvas .node")).to_have_count(15)
+    expect(page.locator(".canvas .node:focus")).to_contain_text("reached cone 8.")
     before = page.locator(".canvas svg").bounding_box()
     page.keyboard.press("+")
     assert page.locator(".canvas svg").bounding_box()["width"] > before["width"]

@@ -65,8 +65,30 @@ def test_arrows_run_left_to_right_and_do_not_cross_needlessly():
 def test_more_than_eight_like_neighbours_fold_until_their_hub_is_expanded():
     assert not having(drawn(*hub(8)), "fold")
     (fold,) = having(drawn(*hub(9), expand_href=lambda name: f"?open={name}"), "fold")
-    assert (having(fold, "heading")[0].text, fold.get("href")) == ("9 claims", "?open=hub")
+    assert (having(fold, "heading")[0].text, fold.get("href")) == ("9 claims", "?open=hub.0")
     assert len(having(drawn(*hub(9), expanded=["hub"]), "node")) == 10
+
+
+def test_a_crowd_of_several_kinds_folds_and_each_fold_opens_alone():
+    nodes, _ = hub(15)
+    edges = [edge("hub", n, ("supports", "contradicts", "qualifies")[n % 3]) for n in range(15)]
+    first, *others = (each.get("href") for each in having(drawn(nodes, edges, expand_href=str), "fold"))
+    opened = drawn(nodes, edges, expanded=[first], expand_href=str)
+    assert {each.get("href") for each in having(opened, "fold")} == set(others)
+    assert (len(others), len(having(opened, "node"))) == (2, 6)
+
+
+def test_an_echo_is_drawn_after_the_run_that_was_told_its_claim():
+    names = ["elsewhere", "claim", "context", "run", "echo"]
+    edges = [
+        edge("elsewhere", "context"),
+        edge("claim", "context"),
+        edge("context", "run"),
+        edge("run", "echo"),
+    ]
+    picture = drawn(list(map(node, names)), [*edges, edge("echo", "claim", "echoes")])
+    left = {each.get("data-id"): bounds(each)[0] for each in having(picture, "node")}
+    assert left["claim"] < left["context"] < left["run"] < left["echo"]
 
 
 def test_a_fold_hides_neither_the_focus_nor_an_unlike_neighbour():

@@ -1,7 +1,7 @@
 // Every page works without this. It adds panning, zooming, expanding and filling in without a reload, and printing.
 "use strict";
 
-const STEP = 1.25, SMALLEST = 0.1, LARGEST = 2.5, SMALLEST_LEGIBLE = 0.8, DRAG_THRESHOLD = 4, MARGIN = 90;
+const STEP = 1.25, SMALLEST = 0.1, LARGEST = 2.5, SMALLEST_LEGIBLE = 0.8, DRAG_THRESHOLD = 4, COLUMN = 312;
 const MILLISECONDS_BETWEEN_ASKING = 500;
 
 function explore(canvas) {
@@ -36,7 +36,8 @@ function explore(canvas) {
     canvas.scrollBy(box.x + box.width / 2 - frame.x - frame.width / 2, box.y + box.height / 2 - frame.y - frame.height / 2);
   }
 
-  async function expand(address) {
+  async function expand(fold) {
+    const address = fold.getAttribute("href");
     const answer = await fetch(address).catch(() => null);
     const page = answer?.ok && new DOMParser().parseFromString(await answer.text(), "text/html");
     const drawn = page && page.querySelector(".canvas svg");
@@ -45,9 +46,11 @@ function explore(canvas) {
     adopt();
     resize(scale);
     holdHeight();
-    centre(svg.querySelector(".focus"));
     history.replaceState(null, "", address);
-    canvas.focus({ preventScroll: true });
+    // The Tab key goes on from where it was.
+    const first = svg.querySelector(`[data-id="${CSS.escape(fold.dataset.first)}"]`);
+    centre(first ?? svg.querySelector(".focus"));
+    (first ?? canvas).focus({ preventScroll: true });
   }
 
   const zooms = {
@@ -88,17 +91,19 @@ function explore(canvas) {
     if (dragged && event.detail) return event.preventDefault();
     if (link?.matches(".fold")) {
       event.preventDefault();
-      expand(link.getAttribute("href"));
+      expand(link);
     }
   });
 
   adopt();
-  resize(Math.max(SMALLEST_LEGIBLE, Math.min(1, (canvas.clientWidth - 2) / width)));
+  zooms.fit();
+  resize(Math.max(SMALLEST_LEGIBLE, scale));
   holdHeight();
   centre(svg.querySelector(".focus"));
-  // Sources and the legend are on the left, so as much of that side shows as leaves the record in view.
+  // Sources are on the left, so as much of that side shows as leaves the record and the next column in view.
   const focus = svg.querySelector(".focus")?.getBoundingClientRect();
-  if (focus) canvas.scrollBy(focus.right + MARGIN - canvas.getBoundingClientRect().right, 0);
+  const margin = focus && Math.min(COLUMN * scale, (canvas.clientWidth - focus.width) / 2);
+  if (focus) canvas.scrollBy(focus.right + margin - canvas.getBoundingClientRect().right, 0);
 }
 
 // The server holds each of these requests until the answer is ready, or for some seconds.

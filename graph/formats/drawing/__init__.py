@@ -1,5 +1,5 @@
 """A provenance graph as an SVG picture: `folding` chooses the boxes, `layout` places them, `svg` draws."""
 
-from claimgraph.graph.formats.drawing.svg import draw
+from claimgraph.graph.formats.drawing.svg import draw, legend_keys
 
-__all__ = ["draw"]
+__all__ = ["draw", "legend_keys"]

@@ -27,9 +27,12 @@ class Layout(NamedTuple):
     height: float
 
 
-def lay_out(heights: Sequence[float], links: Collection[Link]) -> Layout:
-    """Boxes are numbered by their place in `heights`."""
-    column, sizes = _columns(len(heights), links), list(heights)
+def lay_out(heights: Sequence[float], links: Collection[Link], backward: Collection[Link] = ()) -> Layout:
+    """Boxes are numbered by their place in `heights`. Links that are `backward` should lead to the left."""
+    onward = [
+        (target, source) if (source, target) in backward else (source, target) for source, target in links
+    ]
+    column, sizes = _columns(len(heights), onward), list(heights)
     before: defaultdict[int, list[int]] = defaultdict(list)
     after: defaultdict[int, list[int]] = defaultdict(list)
     lanes: dict[Link, range] = {}

@@ -27,8 +27,10 @@ _DOUBTED = Standing("!", _AMBER, "#fff8e8", "8 3")
 _FALLEN = Standing("✕", _RED, "#fdf3f2", "2 3")
 _ENDED = Standing("○", MUTED, "#f3f4f6", "2 3")
 _STANDINGS = {
-    **dict.fromkeys(("active", "live", "succeeded", "completed"), _SOUND),
-    **dict.fromkeys(("disputed", "proposed"), _DOUBTED),
+    **dict.fromkeys(
+        ("active", "live", "succeeded", "completed", "confirmed", "verified", "approved"), _SOUND
+    ),
+    **dict.fromkeys(("disputed", "proposed", "unknown"), _DOUBTED),
     **dict.fromkeys(("unsupported", "retracted", "revoked", "rejected", "failed"), _FALLEN),
     **dict.fromkeys(("superseded", "expired", "archived", "purged", "deleted", "cancelled"), _ENDED),
 }

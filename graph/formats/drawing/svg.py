@@ -14,8 +14,8 @@ from claimgraph.graph.formats.drawing.labels import ems, legible, wrap
 from claimgraph.graph.formats.drawing.layout import Layout, lay_out
 from claimgraph.graph.formats.xml_text import xml_safe
 
-WIDTH, BETWEEN, MARGIN, PADDING = 236, 76, 16, 10
-TEXT, SMALL, LEADING, MOST_LINES = 13, 11, 17, 4
+WIDTH, BETWEEN, MARGIN, PADDING = 236, 60, 16, 10
+TEXT, SMALL, LEADING, MOST_LINES = 14, 12, 18, 4
 HEAD = 10
 """The length of an arrowhead."""
 _CLIP = "claimgraph-label"
@@ -35,12 +35,15 @@ def draw(
     href: Callable[[str], str] | None,
     expanded: Collection[str] = (),
     expand_href: Callable[[str], str] | None = None,
+    legend: bool = True,
 ) -> str:
     """An SVG element, for a page or a file. An edge with an end that is not in `nodes` is left out."""
     boxes, arrows = fold(nodes, edges, focus, expanded)
     labels = [_label(box, opens=expand_href is not None) for box in boxes]
     heights = [len(label) * LEADING + 2 * PADDING - 4 for label in labels]
-    layout = lay_out(heights, dict.fromkeys((arrow.source, arrow.target) for arrow in arrows))
+    # An echo came of the claim that it repeats.
+    echoes = {(arrow.source, arrow.target) for arrow in arrows if arrow.relation == "echoes"}
+    layout = lay_out(heights, dict.fromkeys((arrow.source, arrow.target) for arrow in arrows), echoes)
 
     picture = Element("svg", xmlns="http://www.w3.org/2000/svg")
     _add(_add(picture, "clipPath", id=_CLIP), "rect", width=WIDTH - 4, height=10 * LEADING)
@@ -48,15 +51,17 @@ def draw(
     # The order of the document is the order of the Tab key: down each column in turn.
     for number in sorted(range(len(boxes)), key=layout.boxes.__getitem__):
         box, (column, middle) = boxes[number], layout.boxes[number]
-        link, record_id = (expand_href, box.hub) if box.hub else (href, box.records[0].id)
+        link = expand_href if box.hub else href
         group = _draw_box(picture, box, labels[number], heights[number], box.records[0].id == focus)
         group.set("transform", f"translate({_left(column)} {middle - heights[number] / 2:.0f})")
         if link:
             group.tag = "a"
-            group.set("href", xml_safe(link(record_id)))
+            group.set("href", xml_safe(link(box.name)))
 
     width = _left(max((spot.column for spot in layout.boxes), default=0)) + WIDTH + 2 * MARGIN
-    height = round(_draw_legend(picture, arrows, layout.height, width - 2 * MARGIN)) + 2 * MARGIN
+    height = (
+        round(_draw_legend(picture, arrows if legend else [], layout.height, width - 2 * MARGIN)) + 2 * MARGIN
+    )
     picture.attrib |= {
         "class": "drawing",
         "viewBox": f"{-MARGIN} {-MARGIN} {width} {height}",
@@ -70,17 +75,30 @@ def draw(
     return tostring(picture, encoding="unicode")
 
 
+def legend_keys(edges: Sequence[EdgeView]) -> dict[str, str]:
+    """A small picture of each kind of arrow, by its meaning, for a page that keeps its legend in view."""
+    keys = {}
+    for meaning, edge in sorted({looks.meaning(edge.type, edge.dismissed): edge for edge in edges}.items()):
+        key = Element("svg", {"class": "drawing", "width": "44", "height": "14", "aria-hidden": "true"})
+        _draw_stroke(
+            key, "key", Arrow(0, 0, edge.type, edge.dismissed), "M0 7h32", f"translate({32 + HEAD} 7)"
+        )
+        keys[meaning] = tostring(key, encoding="unicode")
+    return keys
+
+
 def _label(box: Box, opens: bool) -> list[Line]:
     record, room = box.records[0], WIDTH - 2 * PADDING
     trust = None if box.hub else record.trust
-    state = _dotted(record.status, trust, "stale" if record.stale else None).replace("_", " ")
+    state = _dotted(record.status, trust, "! stale" if record.stale else None).replace("_", " ")
+    noun = record.type.replace("_", " ")
     state = f"{looks.standing(record.status).glyph} {state}"
     if box.hub:
-        plural = re.sub("(?<![aeiou])y$", "ie", record.type) + "s"
+        plural = re.sub("(?<![aeiou])y$", "ie", noun) + "s"
         heading, text = f"{len(box.records):,} {plural}", "Show them all" if opens else ""
     else:
         origin = (record.source.ref or record.source.type) if record.source else None
-        heading, text = _dotted(record.type.capitalize(), origin), record.text or record.id
+        heading, text = _dotted(noun.capitalize(), origin), record.text or record.id
     return [
         # Bold letters are about a tenth wider.
         *(Line("heading", line) for line in wrap(heading, room / SMALL / 1.1, 1)),
@@ -98,7 +116,9 @@ def _draw_box(picture: Element, box: Box, label: list[Line], height: int, focuse
     look = looks.standing(record.status)
     kinds = ("fold" if box.hub else "node", record.type, record.status, record.stale and "stale")
     group = _add(picture, "g", class_=_classes(*kinds, focused and "focus"), color=look.colour)
-    if not box.hub:
+    if box.hub:
+        group.set("data-first", xml_safe(record.id))
+    else:
         group.set("data-id", xml_safe(record.id))
         _add(group, "title").text = legible(record.text or record.id)
     outline = {"width": WIDTH, "height": height, "rx": 7, "fill": look.fill, "stroke": "currentColor"}
