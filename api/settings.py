@@ -43,6 +43,8 @@ class Settings(BaseSettings):
     operator_token: str | None = Field(None, repr=False)
     backups: Path | None = None
     access_log: bool = False
+    extraction: bool = False
+    extraction_seconds: float = Field(Outside.extraction_seconds, gt=0, le=3600)
     embeddings: bool = False
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
@@ -133,6 +135,8 @@ class Settings(BaseSettings):
             tuple(self.private_hosts),
             signing_key=(self.signing_key or self.folder / KEY_FILE_NAME).expanduser(),
             checkpoints_to=self.checkpoints_to,
+            extraction=self.extraction,
+            extraction_seconds=self.extraction_seconds,
         )
         return graph
 

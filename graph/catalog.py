@@ -20,6 +20,7 @@ _MODULES = (
     "work.approvals.records",
     "work.artifacts.records",
     "work.routing.records",
+    "extraction.records",
     "erasure.records",
     "system.records",
     "audit.records",

@@ -15,6 +15,7 @@ from claimgraph.api.cli import (
     deciding,
     deleting,
     exporting,
+    extracting,
     findings,
     importing,
     moving_spaces,
@@ -54,6 +55,8 @@ app.command("resolve")(command(deciding.resolve))
 app.command("supersede")(command(deciding.supersede))
 app.command("revoke")(command(deciding.revoke))
 app.command("expire")(command(deciding.expire))
+app.command("extract")(command(extracting.extract))
+app.command("proposals")(command(extracting.proposals))
 app.command("retract")(command(retracting.retract))
 app.command("told")(command(recalling.told))
 app.command("retractions")(command(retracting.list_retractions))

@@ -12,6 +12,7 @@ _IN_USE = {
     "events": "read",
     "evidence": "read write",
     "export": "read all",
+    "extraction": "read write",
     "feedback": "write",
     "import": "write",
     "inbox": "read write",

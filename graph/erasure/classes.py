@@ -9,6 +9,7 @@ from claimgraph.graph.erasure.records import RetentionClass
 from claimgraph.graph.erasure.use import in_use
 from claimgraph.graph.evidence.citations import RELATIONS
 from claimgraph.graph.evidence.records import Observation
+from claimgraph.graph.extraction.records import Extraction, Proposal
 from claimgraph.graph.managed.records import Space
 from claimgraph.graph.notifications.records import Notification, NotificationDelivery
 from claimgraph.graph.spaces.knowledge.records import FileVersion, KnowledgeItem, Revision
@@ -31,6 +32,8 @@ from claimgraph.graph.work.routing.records import RouteResolution
 
 _TIMES = ("updated_at", "ingested_at", "recorded_at", "created_at")
 _where = ANYTHING.where
+_EXTRACTED = (Extraction, Proposal)
+"""They may repeat an observation, and so go when it does."""
 
 
 class Coverage(NamedTuple):
@@ -49,19 +52,20 @@ COVERED: dict[RetentionClass, Coverage] = {
             ContextPack: ANYTHING,
             KnowledgeItem: _where(status=["superseded"]),
             Revision: _where(status="rejected"),
+            Proposal: _where(status="rejected"),
             ResourceLink: _where(status="unlinked"),
         }
     ),
-    "source_projections": Coverage({Observation: _where(kind="imported_source")}, (FileVersion,)),
+    "source_projections": Coverage({Observation: _where(kind="imported_source")}, (FileVersion, *_EXTRACTED)),
     "tool_output": Coverage(
-        {ToolInvocation: ANYTHING, Observation: _where(kind=["tool_result", "system_event"])}
+        {ToolInvocation: ANYTHING, Observation: _where(kind=["tool_result", "system_event"])}, _EXTRACTED
     ),
     "artifacts": Coverage(
         {Artifact: _where(kind=["document", "code", "patch", "data", "log", "other"])}, (Chunk,)
     ),
     "recordings": Coverage({Artifact: _where(kind=["recording", "image"])}, (Chunk,)),
     "notifications": Coverage({Notification: ANYTHING, NotificationDelivery: ANYTHING}),
-    "memories": Coverage({Memory: ANYTHING}, (Observation,)),
+    "memories": Coverage({Memory: ANYTHING}, (Observation, *_EXTRACTED)),
     "audit": Coverage(dict.fromkeys((Manifest, Feedback, Approval, RouteResolution), ANYTHING)),
 }
 

@@ -8,6 +8,7 @@ from claimgraph.graph.context.records import Manifest
 from claimgraph.graph.erasure.redaction import DIGEST, redacted
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPORTS, YIELDED
 from claimgraph.graph.evidence.records import Belief, Observation, Retraction
+from claimgraph.graph.extraction.records import Extraction, Proposal
 from claimgraph.graph.ledger.secrets import REDACTED
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.spaces.knowledge.records import FileVersion, KnowledgeItem, Revision
@@ -78,6 +79,8 @@ class Copies:
             case SourceRecord(), Observation():
                 # Otherwise it is erased for the sake of one passage, and its others stay.
                 return source.id in self.named or bool(DIGEST.search(source.native_id))
+            case Observation(), Extraction() | Proposal():
+                return True
             case Retraction(), Observation():
                 self.trims[target.id].append(lambda each: _without_reason(each, source.id))
         return _is_verbatim(source, link, target)
@@ -86,6 +89,8 @@ class Copies:
         match source, target:
             case Observation(), Belief():
                 return any(source.id == _own_words(each) for each in self._histories[target.id])
+            case Proposal(), Belief():
+                return True
             case SourceRecord(), Observation():
                 self._trim_versions(source, lambda each: target.id in each.observation_ids)
                 return target.id in source.observation_ids or bool(DIGEST.search(source.native_id))
@@ -139,6 +144,11 @@ class Copies:
                 yield from graph.find(SessionSummary, "session_id", [record.id])
             case Artifact():
                 yield from graph.find(Chunk, "artifact_id", [record.id])
+            case Extraction():
+                # A model may have repeated anything that it was shown, whatever it cites.
+                yield from (
+                    each for each in graph.find(Proposal, "extraction_id", [record.id]) if not each.rule
+                )
             case Task():
                 yield from graph.find(PlanRevision, "task_id", [record.id])
                 yield from graph.find(Run, "task_id", [record.id])

@@ -7,6 +7,7 @@ from functools import cache
 
 from claimgraph.graph.context.records import Manifest
 from claimgraph.graph.evidence.records import Observation, RetractedSource, Retraction
+from claimgraph.graph.extraction.records import Extraction, Proposal
 from claimgraph.graph.notifications.records import Notification, NotificationDelivery, NotificationPolicy
 from claimgraph.graph.spaces.knowledge.records import KnowledgeItem
 from claimgraph.graph.spaces.sources.records import SourceRecord
@@ -20,7 +21,7 @@ REFERENCES = frozenset(
     context_id space_id space_ids muted_space_ids draws_on resource_id related_ids event_ids
     session_id origin_session_id parent_id summary_id item_id file_version_id binding_id artifact_id
     task_id plan_id run_id current_run_id retry_of branch_of step_id worker_id worker_principal_ids
-    approval_id provider_id route_id route_resolution_id
+    approval_id provider_id route_id route_resolution_id extraction_id proposal_id
     notification_id endpoint_id fallback_id fallback_of""".split()  # noqa: SIM905
 )
 """Ids of records and principals. They stay in every type, so the graph keeps its shape and its audiences."""
@@ -39,6 +40,9 @@ OWN: dict[type[Record], tuple[str, ...]] = {
     # It must not be attempted twice.
     Effect: ("idempotency_key",),
     Manifest: ("as_of",),
+    # Which model was shown it.
+    Extraction: ("route", "model"),
+    Proposal: ("model",),
     # The service's own wording.
     Notification: ("template", "resource_type", "group_key", *_QUIET_HOURS),
     NotificationDelivery: ("template", "resource_type"),

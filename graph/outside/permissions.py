@@ -18,6 +18,9 @@ class Outside:
     signing_key: Path | None = None
     checkpoints_to: str | None = field(default=None, repr=False)
     """Where the key that signs checkpoints is, and the folder or https URL that they are sent to."""
+    extraction: bool = False
+    extraction_seconds: float = 60
+    """Whether evidence may be sent to a model, and how long one call to it may take."""
 
     def path(self, org_id: str, named: str | Path, field_name: str = "path") -> Path:
         """Where a path really leads, once links are followed. Ask again at each use, since links change."""
