@@ -14,6 +14,7 @@ from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context import compiler
 from claimgraph.graph.evidence import consolidation, endings, linking, observations, retractions
+from claimgraph.graph.extraction import extracting, selecting
 from claimgraph.graph.inputs import parse
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.spaces import context, spaces
@@ -75,6 +76,9 @@ class _Narrator:
     def cite(self, claim_id: str, relation: str, observation_id: str) -> None:
         cited = {"sources": [{"observation_id": observation_id, "relation": relation}]}
         self._graph.write(self._caller, linking.cite, claim_id, parse(linking.Attachment, cited))
+
+    def propose_by_rule(self) -> None:
+        self._graph.perform(self._caller, extracting.extract, selecting.NewExtraction(rules_only=True))
 
     def supersede(self, old: str, new: str, reason: str) -> None:
         decision = endings.Supersession(expected_version=1, superseded_by=new, reason=reason)
@@ -222,6 +226,8 @@ def tell_story(store: Store) -> Story:
     timetable = observe("leaflet", "Ferry timetable", "asserted", "Sailings are every 20 minutes, all day.")
     claim("semantic_fact", "The ferry runs every 20 minutes.", timetable)
     narrator.put_an_agent_to_work(tide, decision)
+    observe("minutes", "Harbour board, third meeting", "verified", "Cyclists must dismount on regatta day.")
+    narrator.propose_by_rule()
     narrator.retract("Ferry timetable", "It was last year's timetable.")
     with TemporaryDirectory(prefix="claimgraph-demo-") as folder:
         narrator.rely_on_a_file_that_changes(Path(folder))

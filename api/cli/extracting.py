@@ -62,6 +62,7 @@ def proposals(
     cursor: str | None = None,
     accept: Annotated[str | None, Option(metavar="ID", help="Make a claim of this one.")] = None,
     statement: Annotated[str | None, Option(help="Accept it in these words.")] = None,
+    no_value: Annotated[bool, Option("--no-value", help="Accept it without its value.")] = False,
     reject: Annotated[str | None, Option(metavar="ID", help="Turn this one down.")] = None,
     reason: Reason = None,
 ) -> None:
@@ -70,12 +71,11 @@ def proposals(
     from claimgraph.graph.extraction.records import Proposal
     from claimgraph.graph.managed.reading import listed
 
-    if (accept and reject) or (statement is not None and not accept) or (reason and not (accept or reject)):
-        raise Invalid(
-            "Give --accept ID, perhaps with --statement and --reason, or --reject ID with --reason."
-        )
+    edited = statement is not None or no_value
+    if (accept and reject) or (edited and not accept) or (reason and not (accept or reject)):
+        raise Invalid("Give --accept ID with any edits, or --reject ID with --reason.")
     if accept:
-        edits = given(deciding.Acceptance, statement=statement, reason=reason)
+        edits = given(deciding.Acceptance, statement=statement, clear=["value"] * no_value, reason=reason)
         cli.answer(cli.write(deciding.accept, accept, edits, about=accept), _show_proposal)
     elif reject:
         why = given(deciding.Rejection, reason=reason)
@@ -96,7 +96,7 @@ def _show_proposal(each: "Proposal") -> None:
     show(
         line((f"{each.id}  ", "dim"), styled(each.status), f"  {quoted(each.statement)}"),
         f"  {each.kind} about {each.subject_id}, {each.trust}, from {each.proposer}",
-        *([f"  {each.attribute} = {each.value!r}"] if each.attribute or each.value is not None else []),
+        *([f"  {each.attribute} = {each.value!r}"] if each.attribute else []),
         *(line("  ", styled(source.relation), f" {source.observation_id}") for source in each.sources),
         *([f"  became {each.claim_id}{', with edits' * each.edited}"] if each.claim_id else []),
     )

@@ -1,4 +1,4 @@
-"""Where people decide: disputes, proposed memories and approvals."""
+"""Where people decide: disputes, proposed claims and memories, and approvals."""
 
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from claimgraph.api.explorer.visit import Visit, Visiting
 from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence.lineage import Reached
 from claimgraph.graph.evidence.nodes import NodeView
+from claimgraph.graph.extraction.records import Proposal
 
 router = APIRouter(prefix="/explore")
 
@@ -44,6 +45,18 @@ async def proposals(visit: Visiting) -> Response:
     return await visit.show("desk", queue="proposals", found=found, cases=cases)
 
 
+@router.get("/proposed-claims")
+async def proposed_claims(visit: Visiting) -> Response:
+    if about := visit.query.get("about"):
+        found, listed = None, [await visit.ask("extraction.get_proposal", about)]
+    else:
+        cursor = visit.query.get("cursor")
+        found = await visit.ask("extraction.list_proposals", status="proposed", limit=PAGE, cursor=cursor)
+        listed = found.items
+    cases = [(each, await _cited(visit, each)) for each in listed if each.status == "proposed"]
+    return await visit.show("desk", queue="proposed-claims", found=found, cases=cases)
+
+
 @router.get("/approvals")
 async def approvals(visit: Visiting) -> Response:
     found = await visit.ask("approvals.list", status="pending", limit=PAGE, cursor=visit.query.get("cursor"))
@@ -62,16 +75,28 @@ async def resolve(record_id: str, visit: Visiting) -> Response:
 
 @router.post("/proposals/{record_id}")
 async def decide_memory(record_id: str, visit: Visiting) -> Response:
-    if (outcome := visit.form.get("outcome")) not in ("accept", "reject"):
-        raise Invalid.field("outcome", 'must be "accept" or "reject"')
-    await _decide(visit, f"memory.{outcome}", record_id)
+    await _decide(visit, f"memory.{_verdict(visit)}", record_id)
     return RedirectResponse(link("proposals", decided=record_id), 303)
+
+
+@router.post("/proposed-claims/{record_id}")
+async def decide_claim(record_id: str, visit: Visiting) -> Response:
+    verdict = _verdict(visit)
+    edits = {"statement": visit.form.get("statement"), "clear": visit.form.getlist("clear")}
+    await _decide(visit, f"extraction.{verdict}", record_id, **(edits if verdict == "accept" else {}))
+    return RedirectResponse(link("proposed-claims", decided=record_id), 303)
 
 
 @router.post("/approvals/{record_id}")
 async def decide_approval(record_id: str, visit: Visiting) -> Response:
     await _decide(visit, "approvals.decide", record_id, decision=visit.form.get("outcome"))
     return RedirectResponse(link("approvals", decided=record_id), 303)
+
+
+def _verdict(visit: Visit) -> str:
+    if (outcome := visit.form.get("outcome", "")) not in ("accept", "reject"):
+        raise Invalid.field("outcome", 'must be "accept" or "reject"')
+    return outcome
 
 
 async def _decide(visit: Visit, operation: str, record_id: str, **fields: Any) -> None:
@@ -90,6 +115,16 @@ async def _one_dispute(visit: Visit, belief_id: str) -> list[tuple[dict[str, Any
         return []
     dispute = {"claim_id": belief_id, "claim": why.claim, "grounds": why.disputes, "dependants": None}
     return [(dispute, await _sources(visit, belief_id))]
+
+
+async def _cited(visit: Visit, proposal: Proposal) -> Sources | None:
+    """Until it is accepted, its relations are in its fields and not on its edges."""
+    if (behind := await _sources(visit, proposal.id)) is None:
+        return None
+    nodes, cited = {node.id: node for node in behind.by_relation["yielded"]}, dict[str, list[NodeView]]()
+    for source in proposal.sources:
+        cited.setdefault(source.relation, []).append(nodes[source.observation_id])
+    return behind._replace(by_relation=cited)
 
 
 async def _sources(visit: Visit, belief_id: str) -> Sources | None:

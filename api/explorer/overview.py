@@ -28,6 +28,7 @@ async def overview(visit: Visiting) -> Response:
         counts=await _counts(visit),
         approvals=await ask("approvals.list", status="pending", limit=MOST_COUNTED),
         memories=await ask("memory.query", status="proposed", limit=MOST_COUNTED),
+        proposed=await ask("extraction.list_proposals", status="proposed", limit=MOST_COUNTED),
         any_claim=await ask("claims.list", limit=1),
         bound=bound,
         stale=[(source, found) for source, found in inspected if found.stale_observations],

@@ -1,5 +1,6 @@
 """Turning a rule's match or a model's suggestion into a stored proposal."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -38,8 +39,9 @@ def by_model(tx: Transaction, extraction: Extraction, said: Suggestion, shown: S
     return _drafted(
         tx,
         extraction,
-        **said.model_dump(include={"kind", "statement", "attribute"}),
-        value=said.value,
+        kind=said.kind,
+        statement=said.statement,
+        **({"attribute": said.attribute, "value": said.value} if _states_its_value(said) else {}),
         sources=_citing(supports, "supports") + _citing(contradicts, "contradicts"),
         trust=weakest,
         observation_ids=extraction.observation_ids,
@@ -66,6 +68,17 @@ def store(
             facts = {"extraction_id": draft.extraction_id}
             stored.append(changing.create(tx, "proposal.created", draft, facts, link=link))
     return stored, repeats
+
+
+def _states_its_value(said: Suggestion) -> bool:
+    """Weak models fill these fields with anything, and two stray values of one attribute are a dispute."""
+    if said.attribute is None or said.value is None:
+        return False
+    value, statement = (str(each).casefold().replace(",", "") for each in (said.value, said.statement))
+    if isinstance(said.value, int | float):
+        numbers = re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", statement)
+        return isinstance(said.value, bool) or said.value in map(float, numbers)
+    return value in statement
 
 
 def _drafted(tx: Transaction, extraction: Extraction, **fields: Any) -> Proposal:

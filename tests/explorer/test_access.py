@@ -13,6 +13,7 @@ PAGES = [
     "what-if",
     "desk",
     "proposals",
+    "proposed-claims",
     "approvals",
     "audit",
     "sources",
