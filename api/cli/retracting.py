@@ -40,9 +40,8 @@ def retract(
     firsts = (given(ObservationQuery, source_ref=ref, subject_id=subject, limit=1) for ref in source or ())
     if source and not any(cli.read(list_observations, first).observations for first in firsts):
         raise NotFound(nothing_from(source, cli.read(near_spellings, source)))
-    cli.answer(
-        cli.write(retractions.retract, new, about=next(iter(observations or ()), None)), show_retraction
-    )
+    operator = cli.operator(next(iter(observations or ()), None))
+    cli.answer(cli.graph.perform(operator, retractions.retract_and_advise, new), show_retraction)
 
 
 def list_retractions(cli: Invocation) -> None:

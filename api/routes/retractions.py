@@ -17,7 +17,7 @@ router = Router("retractions")
 @router.post("/retractions", "evidence:write", creates=True, auditable=True)
 async def create(body: NewRetraction, call: Call) -> Envelope[RetractionResult]:
     """Retract observations, or everything from a source. All that rests on them is re-evaluated."""
-    return await call.write(retractions.retract, body)
+    return await call.perform(retractions.retract_and_advise, body)
 
 
 @router.post("/retractions/{retraction_id}/undo", "evidence:write", auditable=True)

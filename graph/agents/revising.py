@@ -63,6 +63,7 @@ def supersede(errand: Errand, connection: Connection, act: Superseding) -> str:
 
 def retract(errand: Errand, connection: Connection, act: Retracting) -> str:
     errand.caller.require_scope("evidence:write or claims:write")
+    errand.read(act.records)  # Suggesting another spelling takes too long for a write to do it.
     return errand.write(_retract, connection, act)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, cast
 from pydantic import BeforeValidator, Field
 
 from claimgraph.graph.access.caller import Caller, View
+from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.access.levels import lower, outranks
 from claimgraph.graph.access.paging import Page, page_of
 from claimgraph.graph.errors import Conflict, Invalid, OutOfReach
@@ -87,6 +88,14 @@ class RetractionList:
     cursor: str | None
 
 
+def retract_and_advise(errand: Errand, new: NewRetraction) -> RetractionResult:
+    """Finding near spellings reads every observation, so no write is made to wait for it."""
+    result = errand.finish(retract, new)
+    if new.source_ref and (new.dry_run or result.unmatched_refs):
+        result.near_spellings = errand.read(near_spellings, new.source_ref)
+    return result
+
+
 def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionResult:
     tx.dry_run = new.dry_run
     _require_well_formed(new)
@@ -128,7 +137,6 @@ def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionRe
         out_of_reach=len(seen) - len(covered),
         already_retracted=sum(not observation.live for observation in covered),
         unmatched_refs=unmatched,
-        near_spellings=near_spellings(tx, caller, refs) if unmatched or (refs and new.dry_run) else [],
     )
 
 

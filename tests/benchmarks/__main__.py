@@ -8,7 +8,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from claimgraph.api.settings import Settings
-from tests.benchmarks import basics, bulk, context, crowds, graphs, operations
+from tests.benchmarks import basics, bulk, context, crowds, doors, graphs, operations
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.floor import serving_floor
 from tests.benchmarks.results import Results, duration
@@ -20,6 +20,7 @@ GROUPS = {
     "bulk": [bulk.whole_store],
     "reads": [basics.reads],
     "context": [context.lists, context.compiles],
+    "doors": [doors.every_door],
     "operations": [operations.every_operation],
     "writes": [basics.writes],
     "walks": [graphs.walks],

@@ -16,7 +16,7 @@ class Workload:
         lengths = (self.random.randint(3, 9) for _ in range(VOCABULARY))
         self._words = ["".join(self.random.choices(ascii_lowercase, k=length)) for length in lengths]
         self._weights = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
-        self.observation_ids, self.claim_ids = [], []
+        self.observation_ids, self.claim_ids, self._imported_sources = [], [], []
 
     def text(self, words=None):
         count = words or self.random.randint(12, 25)
@@ -47,6 +47,12 @@ class Workload:
     def any_claim(self):
         return self.random.choice(self.claim_ids)
 
+    def any_observation(self):
+        return self.random.choice(self.observation_ids)
+
+    def any_source(self):
+        return self.random.choice(self._imported_sources)
+
     def import_page(self, claims):
         """A body for `POST /v1/import`, with the random ids that another server's export would have."""
         shared = {"subject_id": SUBJECT, "actor_id": "owner", "trust": "asserted", "visibility": "private"}
@@ -56,6 +62,7 @@ class Workload:
                 self.observation_ids.append(f"obs_{self.random.getrandbits(128):032x}")
                 new = self.observation(type="observation", id=self.observation_ids[-1], ingested_at=WHEN)
                 source = new.pop("source")
+                self._imported_sources.append(source["ref"])
                 lines.append(new | shared | {"source_type": source["type"], "source_ref": source["ref"]})
             self.claim_ids.append(f"claim_{self.random.getrandbits(128):032x}")
             state = {
