@@ -107,7 +107,7 @@ def test_relations_differ_in_dashes_and_heads_and_are_named():
     assert list(having(picture, "legend")[0].itertext()) == relations
 
 
-@pytest.mark.parametrize(("letter", "most"), [("陶", 16), ("😀", 13), ("W", 17), ("n", 29)])
+@pytest.mark.parametrize(("letter", "most"), [("陶", 15), ("😀", 12), ("W", 16), ("n", 27)])
 def test_a_line_holds_fewer_wide_letters(letter, most):
     lines = [line.text for line in having(drawn([node("a", letter * 500)]), "text")]
     assert most - 1 <= len(lines[0]) <= most
