@@ -17,6 +17,7 @@ from claimgraph.graph.errors import Invalid
 URL_VARIABLE, KEY_VARIABLE = "CLAIMGRAPH_URL", "CLAIMGRAPH_KEY"
 USUAL_URL = "http://127.0.0.1:8787"
 SECONDS_TO_CONNECT = 10
+MOST_AT_ONCE = 8
 
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
@@ -100,10 +101,13 @@ class AwaitedRemote(_Remote):
     def __init__(self, url: str | None, key: str | None) -> None:
         super().__init__(url, key)
         self._http = httpx.AsyncClient(**self._pool())
+        # httpx's pool goes through all that waits in it at each step, so a crowd waits here instead.
+        self._turns = asyncio.Semaphore(MOST_AT_ONCE)
 
     async def send(self, request: Request, timeout: float) -> bytes:
-        with self._reaching():
-            return _content(await self._http.send(self._built(request, timeout)))
+        async with self._turns:
+            with self._reaching():
+                return _content(await self._http.send(self._built(request, timeout)))
 
     async def stream(self, request: Request, timeout: float) -> AsyncGenerator[bytes, None]:
         with self._reaching():

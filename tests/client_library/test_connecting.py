@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import traceback
 
 import pytest
 
-from claimgraph.api.client import Client, Invalid, Refusal, Unreadable
+from claimgraph.api.client import AsyncClient, Client, Invalid, Refusal, Unreadable
 from tests.client_library.records import claim, observe
 from tests.stand_in import stand_in
 
@@ -83,3 +84,11 @@ def test_a_script_that_talks_to_a_server_loads_nothing_heavy(url, owner):
         print([name for name in heavy.split() if name in sys.modules])
     """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_crowd_of_awaited_calls_is_answered_each_with_its_own(url, owner):
+    async def main():
+        async with AsyncClient(url, key=owner.secret) as client:
+            return await asyncio.gather(*(observe(client, subject_id=str(n)) for n in range(50)))
+
+    assert [receipt.subject_id for receipt in asyncio.run(main())] == list(map(str, range(50)))
