@@ -42,12 +42,8 @@ def withdraw(
     from claimgraph.graph.evidence import linking
 
     sources = _sources(cli, claim, supports=supports, contradicts=contradicts, qualifies=qualifies)
-    _act(
-        cli,
-        linking.withdraw,
-        claim,
-        given(linking.Withdrawal, sources=sources, reason=reason, dry_run=dry_run),
-    )
+    withdrawal = given(linking.Withdrawal, sources=sources, reason=reason, dry_run=dry_run)
+    _act(cli, linking.withdraw, claim, withdrawal)
 
 
 def resolve(
