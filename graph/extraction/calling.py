@@ -11,6 +11,7 @@ from claimgraph.graph.extraction import prompt
 from claimgraph.graph.extraction.prompt import Suggestion, Unusable
 from claimgraph.graph.extraction.records import Problem
 from claimgraph.graph.extraction.rules import Passage
+from claimgraph.graph.inputs import json_text
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.work.routing.availability import credentials
 from claimgraph.graph.work.routing.records import Provider
@@ -53,14 +54,17 @@ class _Bill(BaseModel, defer_build=True):
 def ask(outside: Outside, org_id: str, provider: Provider, model: str, passages: Sequence[Passage]) -> Result:
     from claimgraph.graph.outside import network  # httpx is slow to load.
 
+    body = prompt.request(model, passages)
     try:
         with network.client(outside, seconds=outside.extraction_seconds, largest=LARGEST_REPLY) as client:
             answer = client.post(
                 f"{provider.base_url.rstrip('/')}/chat/completions",
-                json=prompt.request(model, passages),
+                json=body,
                 headers=credentials(outside, org_id, provider),
             )
     except Refusal as refusal:
+        if isinstance(refusal, network.Unreachable) and refusal.connected:
+            return Result("unfinished", refusal.message, tokens=_tokens(json_text(body).encode(), b""))
         return Result("unreachable", refusal.message)
     except UnicodeEncodeError:
         return Result("unreachable", "The secret holds a character that HTTP forbids.")
@@ -70,7 +74,8 @@ def ask(outside: Outside, org_id: str, provider: Provider, model: str, passages:
         seconds = int(wait) if wait.isdecimal() and len(wait) < 8 else None
         return Result("rate_limited", "The provider answered 429, too many requests.", retry_after=seconds)
     if not answer.is_success:
-        return Result("refused", f"The provider answered {answer.status_code}.")
+        problem: Problem = "bad_request" if answer.status_code in (400, 413) else "refused"
+        return Result(problem, f"The provider answered {answer.status_code}.")
     tokens = _tokens(answer.request.content, answer.content)
     try:
         return Result(suggestions=prompt.suggestions(_content(answer.content), len(passages)), tokens=tokens)

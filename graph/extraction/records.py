@@ -16,7 +16,9 @@ READ_BY = "READ_BY"
 
 Rule = Literal["recorded_decision", "stated_preference"]
 BadReply = Literal["malformed", "invalid_source"]
-NoReply = Literal["rate_limited", "refused", "unreachable"]
+TooMuch = Literal["unfinished", "bad_request"]
+"""The fault may be the provider's, or the batch's."""
+NoReply = Literal[TooMuch, "rate_limited", "refused", "unreachable"]
 Problem = Literal[BadReply, NoReply, "no_route", "evidence_changed"]
 
 

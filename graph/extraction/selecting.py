@@ -1,7 +1,7 @@
 """Which observations an extraction reads. No model takes part in this."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,7 +18,7 @@ from claimgraph.graph.evidence.citations import RELATIONS, YIELDED
 from claimgraph.graph.evidence.observations import RECALLED
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.extraction import duplicates, rules
-from claimgraph.graph.extraction.records import READ_BY, BadReply, Extraction, Proposal, wording
+from claimgraph.graph.extraction.records import READ_BY, BadReply, Extraction, Proposal, TooMuch, wording
 from claimgraph.graph.inputs import DryRun, Identifier, Input, Name, Whole
 from claimgraph.graph.managed.placing import open_space
 from claimgraph.graph.managed.records import Sensitivity
@@ -29,6 +29,8 @@ LARGEST_BATCH = 20
 """As many sources as one request can give a claim."""
 MOST_CHARACTERS = 12_000
 """In one batch, unless it is a single observation."""
+MOST_TRIES = 2
+"""With a batch that may be too much for a model, and would otherwise hold up every sweep."""
 
 Skip = Literal[
     "withdrawn",
@@ -38,6 +40,7 @@ Skip = Literal[
     "too_sensitive",
     "already_cited",
     "already_read",
+    "given_up",
     "needs_model",
     "duplicate",
     "later",
@@ -161,7 +164,9 @@ def _used(graph: Reader, caller: Caller, ids: list[str], now: str) -> dict[str, 
     users = graph.get_many(Record, {edge.target for edge in edges})
     seen = [edge for edge in edges if caller.sees(users[edge.target])]
     read: dict[str, Skip] = {e.source: "already_read" for e in seen if _has_read(users[e.target], now)}
-    return read | {edge.source: "already_cited" for edge in seen if edge.type in RELATIONS}
+    tries = Counter(edge.source for edge in seen if _was_too_much(users[edge.target]))
+    given_up: dict[str, Skip] = {each: "given_up" for each, count in tries.items() if count >= MOST_TRIES}
+    return given_up | read | {edge.source: "already_cited" for edge in seen if edge.type in RELATIONS}
 
 
 def _has_read(record: Record, now: str) -> bool:
@@ -170,6 +175,12 @@ def _has_read(record: Record, now: str) -> bool:
         under_way = record.status == "running" and now < str(record.expires_at)
         return under_way or record.status == "completed" or record.problem in get_args(BadReply)
     return isinstance(record, Proposal) and record.rule is not None
+
+
+def _was_too_much(record: Record) -> bool:
+    if not isinstance(record, Extraction) or record.erased_at:
+        return False
+    return any(call.problem in get_args(TooMuch) for call in record.calls)
 
 
 def _fitting(observations: list[Observation], limit: int) -> list[Observation]:

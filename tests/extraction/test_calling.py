@@ -89,8 +89,8 @@ def test_evidence_is_sent_as_data_without_ids_or_credentials(owner, configure, n
         ((401, {}, b"The key Quillfeather is wrong."), "refused"),
         ((500, {}, b""), "refused"),
         ((307, {"location": "/v1/elsewhere"}, b""), "refused"),
-        ((200, {}, b" " * (calling.LARGEST_REPLY + 1)), "unreachable"),
-        ((200, {"content-length": "900"}, b'{"choices"'), "unreachable"),
+        ((200, {}, b" " * (calling.LARGEST_REPLY + 1)), "unfinished"),
+        ((200, {"content-length": "900"}, b'{"choices"'), "unfinished"),
     ],
     ids=["429", "429 with a date", "401", "500", "redirect", "huge", "broken off"],
 )
@@ -100,7 +100,9 @@ def test_the_next_provider_is_tried_when_one_gives_no_reply(owner, graph, model,
     made = extract(owner)
     assert outcome(made) == ("completed", [problem, None])
     assert (made["extraction"]["problem"], made["proposals"][0]["model"]) == (None, "spare-1")
-    assert (model.spent(owner), spare.spent(owner), len(model.requests)) == ((1, 0), (1, 70), 1)
+    requests, tokens = model.spent(owner)
+    assert (requests, len(model.requests), spare.spent(owner)) == (1, 1, (1, 70))
+    assert (tokens > 0) == (problem == "unfinished")
     assert "Quillfeather" not in held(graph, owner.org_id)
 
 
@@ -134,8 +136,18 @@ def test_a_slow_model_is_given_up_on(owner, model, configure, manner):
         made = extract(owner)
     finally:
         over.set()
-    assert outcome(made) == ("failed", ["unreachable"])
+    assert outcome(made) == ("failed", ["unfinished"])
     assert "within 0.3 seconds" in made["extraction"]["detail"]
+
+
+@pytest.mark.parametrize("reply", [(400, {}, b""), (200, {"content-length": "900"}, b"{")])
+def test_a_batch_that_is_twice_too_much_for_a_model_holds_up_no_sweep(owner, model, reply):
+    model.reply, heavy = reply, owner.observe()
+    assert [extract(owner)["extraction"]["status"] for _ in range(2)] == ["failed", "failed"]
+    model.reply = saying(GOOD)
+    owner.observe("Another.")
+    assert (extract(owner)["skipped"], model.shown[-1]) == ({"given_up": [heavy]}, ["Another."])
+    assert outcome(extract(owner, observation_ids=[heavy], again=True)) == ("completed", [None])
 
 
 def test_an_address_that_is_no_longer_listed_is_not_called(owner, model, configure):
