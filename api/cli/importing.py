@@ -1,6 +1,8 @@
 """`claimgraph import`."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -49,6 +51,7 @@ def import_file(
 ) -> None:
     """Load an evidence table or a Titen export. Importing a file again adds nothing."""
     from claimgraph.graph.formats.evidence_table import Columns, read_evidence, write_skipped
+    from claimgraph.graph.formats.row_spool import spooled
     from claimgraph.graph.formats.table_import import Placement, import_table
     from claimgraph.graph.formats.titen.archive import is_titen_export
 
@@ -68,22 +71,19 @@ def import_file(
     columns = Columns(claim_column, evidence_column, relation_column, source_column)
     meanings = {word: meaning for word, _, meaning in (each.rpartition("=") for each in label or ())}
 
-    with progress_bar("Importing") as progress:
-        # The rows live until the end, so searching them for garbage only slows a large import.
-        gc.disable()
-        rows = list(read_evidence(file, columns, sheet=sheet, encoding=encoding, labels=meanings))
-        gc.freeze()
-        gc.enable()
+    table = read_evidence(file, columns, sheet=sheet, encoding=encoding, labels=meanings)
+    with progress_bar("Importing") as progress, spooled(table) as rows:
         if not rows:
             raise Invalid(f"{file.name} has a header and no rows.")
         if skipped:
             write_skipped(skipped, [])  # A path that cannot be written is better found out now.
         caller = cli.operator(create=True)
-        report = import_table(cli.graph, caller, rows, placement, progress)
-    if skipped:
-        write_skipped(skipped, report.skipped_rows)
+        with _seldom_collecting():
+            report = import_table(cli.graph, caller, rows, placement, progress)
+        if skipped:
+            write_skipped(skipped, rows.skipped())
 
-    counts = {each.name: getattr(report, each.name) for each in fields(report) if each.name != "skipped_rows"}
+    counts = {each.name: getattr(report, each.name) for each in fields(report)}
     place = {"subject_id": placement.subject, "visibility": placement.visibility, "trust": placement.trust}
     how = (
         f'Written as the principal "{caller.principal_id}", under the subject "{placement.subject}", '
@@ -94,10 +94,21 @@ def import_file(
     )
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A commit makes many objects and few cycles, so the usual searches for garbage only slow an import."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, 2, 2)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _import_export(cli: Invocation, file: Path) -> None:
     from claimgraph.graph.formats.titen import archive
 
-    with progress_bar("Importing") as progress:
+    with progress_bar("Importing") as progress, _seldom_collecting():
         counts = archive.import_file(cli.graph, cli.operator(create=True), file, progress)
     cli.answer(counts, lambda _: _show_counts(counts, cli.settings.place))
 

@@ -2,9 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
+from typing import NamedTuple, TextIO
 
+from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats.cells import (
     HEADER_SEARCH_ROWS,
     PADDING,
@@ -18,6 +20,8 @@ from claimgraph.graph.formats.cells import (
 )
 
 SEPARATORS = ",\t;|"
+LONGEST_ROW = 1_000_000
+MOST_HEADER_LINES = 10
 QUOTE_ADVICE = 'Put the whole cell in quotes, and write each quote mark inside it twice ("").'
 
 _QUOTED = r' *+"(?:[^"]++|"")*+" *+'
@@ -32,16 +36,33 @@ class _Header(NamedTuple):
     quoted: bool
 
 
-def delimited_rows(text: str, needed: Needed) -> Iterator[Row]:
-    # Files joined end to end keep their byte-order marks.
-    lines = [line.removeprefix("\ufeff") + "\n" for line in text.split("\n")]
-    header = _find_header(lines, needed)
-    body = lines[header.end :]
-    if header.separator == "\t" and not header.quoted and _quotes_are_text("".join(body)):
-        records = _plain_records(body, header)
-    else:
-        records = _quoted_records(body, header)
-    return _fitted(records, header)
+def delimited_rows(text: TextIO, needed: Needed) -> Iterator[Row]:
+    header = _find_header(list(islice(_lines(text), HEADER_SEARCH_ROWS + MOST_HEADER_LINES)), needed)
+
+    def body() -> Iterator[str]:
+        return islice(_lines(text), header.end, None)
+
+    plain = header.separator == "\t" and not header.quoted and _quotes_are_text(body())
+    return _fitted((_plain_records if plain else _quoted_records)(body(), header), header)
+
+
+def _lines(text: TextIO) -> Iterator[str]:
+    """Every line from the first, each with a line feed."""
+    text.seek(0)
+    for number in count(1):
+        line = text.readline(LONGEST_ROW + 1)
+        if len(line) > LONGEST_ROW:
+            raise _too_long(number)
+        # Files joined end to end keep their byte-order marks.
+        line = line.removeprefix("\ufeff")
+        if not line.endswith("\n"):
+            yield line + "\n"
+            return
+        yield line
+
+
+def _too_long(number: int) -> Invalid:
+    return at("line", number, f"the row is over {LONGEST_ROW:,} characters long. Shorten or remove it.")
 
 
 def _find_header(lines: list[str], needed: Needed) -> _Header:
@@ -59,7 +80,8 @@ def _possible_headers(lines: list[str]) -> Iterator[_Header]:
     for start, line in enumerate(lines[:HEADER_SEARCH_ROWS]):
         for separator in declared[1] if declared else SEPARATORS:
             # A name may wrap, but a title's stray quote must not run on through the file.
-            reader = csv.reader(lines[start : start + 10], delimiter=separator, skipinitialspace=True)
+            wrapped = lines[start : start + MOST_HEADER_LINES]
+            reader = csv.reader(wrapped, delimiter=separator, skipinitialspace=True)
             try:
                 names = [name.strip(PADDING) for name in next(reader)]
             except csv.Error:
@@ -76,33 +98,51 @@ def _well_quoted(separator: str) -> re.Pattern[str]:
     return re.compile(rf"{cell}(?:{mark}{cell})*+\n?")
 
 
-def _quotes_are_text(tsv: str) -> bool:
+def _quotes_are_text(tsv: Iterable[str]) -> bool:
     """Spreadsheets quote every TSV cell that holds a quote mark; most scripts never quote."""
-    return not (_TSV_FROM_A_QUOTING_WRITER.fullmatch(tsv) or _TSV_CELL_WITH_DOUBLED_QUOTES.search(tsv))
+    all_quoted, inside = True, False
+    for line in tsv:
+        if '"' not in line:
+            continue
+        if '""' in line and _TSV_CELL_WITH_DOUBLED_QUOTES.search(line):
+            return False
+        # A cell that spans lines is closed at the end of each, and opened again on the next.
+        reopened = '"' * inside + line
+        inside = reopened.count('"') % 2 == 1
+        all_quoted = all_quoted and bool(_TSV_FROM_A_QUOTING_WRITER.fullmatch(reopened + '"' * inside))
+    return inside or not all_quoted
 
 
 _Record = tuple[int, list[str], list[str]]  # the first line's number, the cells, the lines they came from
 
 
-def _plain_records(body: list[str], header: _Header) -> Iterator[_Record]:
+def _plain_records(body: Iterable[str], header: _Header) -> Iterator[_Record]:
     for number, line in enumerate(body, header.end + 1):
         yield number, line.split(header.separator), [line]
 
 
-def _quoted_records(body: list[str], header: _Header) -> Iterator[_Record]:
+def _quoted_records(body: Iterable[str], header: _Header) -> Iterator[_Record]:
     well_quoted = _well_quoted(header.separator).fullmatch
-    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
-    start = 0
+    number, size = header.end + 1, 0
+    lines: list[str] = []
+
+    def noted() -> Iterator[str]:
+        nonlocal size
+        for line in body:
+            lines.append(line)
+            if (size := size + len(line)) > LONGEST_ROW:
+                raise _too_long(number)
+            yield line
+
     try:
-        for cells in reader:
-            number, lines = header.end + start + 1, body[start : reader.line_num]
+        for cells in csv.reader(noted(), delimiter=header.separator, skipinitialspace=True):
             if '"' in lines[0] and not well_quoted("".join(lines)):
                 raise at("line", number, f"a quote is not closed where its cell ends. {QUOTE_ADVICE}")
             yield number, cells, lines
-            start = reader.line_num
+            number, size, lines = number + len(lines), 0, []
     except csv.Error:
         problem = f"a cell is over {csv.field_size_limit():,} characters long, or a quote is not closed."
-        raise at("line", header.end + start + 1, problem) from None
+        raise at("line", number, problem) from None
 
 
 def _fitted(records: Iterator[_Record], header: _Header) -> Iterator[Row]:

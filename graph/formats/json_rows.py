@@ -4,10 +4,16 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from typing import TextIO
 
 from pydantic import JsonValue
 
+from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats.cells import PADDING, Row, at, shown
+
+LONGEST_VALUE = 50_000_000
+"""In characters. An array is parsed whole, and so is a line."""
+BLOCK = 2**18
 
 _GAP = re.compile(r"[\s\ufeff,]*")
 
@@ -29,7 +35,7 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def json_rows(text: str) -> Iterator[Row]:
+def json_rows(text: TextIO) -> Iterator[Row]:
     items = 0
     for line, value in _values(text):
         if isinstance(value, list):
@@ -40,22 +46,46 @@ def json_rows(text: str) -> Iterator[Row]:
             yield _row("line", line, value)
 
 
-def _values(text: str) -> Iterator[tuple[int, JsonValue]]:
+def _values(text: TextIO) -> Iterator[tuple[int, JsonValue]]:
     """Each top-level value, with the line where it starts."""
-    line, counted, end = 1, 0, 0
-    while (gap := _GAP.match(text, end)) and (start := gap.end()) < len(text):
-        line += text.count("\n", counted, start)
-        counted = start
+    # The window holds whole lines from `top` on, so it never ends inside a string or a number.
+    window, top, line, start = "", 1, 1, 0
+    while True:
+        gap = _GAP.match(window, start)
+        assert gap
+        line, start = line + gap[0].count("\n"), gap.end()
         try:
-            value, end = _DECODER.raw_decode(text, start)
+            value, end = _DECODER.raw_decode(window, start)
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
+            passed = window.rfind("\n", 0, start) + 1
+            if error.pos == len(window) and (more := _more(text, len(window) - passed, line)):
+                window, top, start = window[passed:] + more, line, start - passed
+                continue
+            if start == len(window):
+                return
+            place = f"line {top + error.lineno - 1}, column {error.colno}"
             raise at("line", line, f"this is not valid JSON ({error.msg}: {place}).") from None
         except ValueError as error:
             raise at("line", line, f"{error}. Keep one.") from None
         except RecursionError:
             raise at("line", line, "the JSON is nested too deeply.") from None
         yield line, value
+        line, start = line + window.count("\n", start, end), end
+
+
+def _more(text: TextIO, held: int, line: int) -> str:
+    """Whole lines. An unfinished value is parsed again from its start, so the window grows fast."""
+    room = max(LONGEST_VALUE - held, 0)
+    more = text.read(min(max(BLOCK, 15 * held), room // 2))
+    more += text.readline(room + 1 - len(more))
+    if len(more) > room:
+        raise _too_long(line + (0 if held else more.count("\n", 0, -1)))
+    return more
+
+
+def _too_long(line: int) -> Invalid:
+    problem = f"the JSON that starts here is over {LONGEST_VALUE:,} characters long."
+    return at("line", line, f"{problem} Put one object on each line, as `jq -c '.[]'` does for an array.")
 
 
 def _row(unit: str, number: int, value: JsonValue) -> Row:

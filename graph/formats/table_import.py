@@ -21,6 +21,7 @@ from claimgraph.graph.evidence.linking import relink
 from claimgraph.graph.evidence.records import ENDED, Claim, ClaimKind, Observation, fingerprint
 from claimgraph.graph.evidence.standing import standing
 from claimgraph.graph.formats.evidence_table import EvidenceRow
+from claimgraph.graph.formats.row_spool import RowSpool
 from claimgraph.graph.inputs import Identifier, Input, json_text
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.records import Space
@@ -66,7 +67,6 @@ class TableReport:
     already_stored: int = 0
     attached: int = 0
     changed_labels: list[ChangedLabel] = field(default_factory=list)
-    skipped_rows: list[EvidenceRow] = field(default_factory=list)
 
     def add(self, other: "TableReport") -> None:
         for name in self.__slots__:
@@ -76,18 +76,20 @@ class TableReport:
 
 
 def import_table(
-    graph: ClaimGraph, caller: Caller, rows: Rows, placement: Placement, progress: Callable[[int, int], None]
+    graph: ClaimGraph,
+    caller: Caller,
+    rows: RowSpool,
+    placement: Placement,
+    progress: Callable[[int, int], None],
 ) -> TableReport:
     """Each claim lands whole with its evidence, so an import that was cut short can simply be run again."""
-    by_claim: dict[str, list[EvidenceRow]] = {}
-    for row in rows:
-        by_claim.setdefault(row.claim, []).append(row)
     report, done = TableReport(), 0
-    for chunk in _chunks(by_claim.values()):
-        report.add(graph.write(caller, _store, chunk, placement))
+    for chunk in _chunks(rows.by_claim()):
+        stored, skipped = graph.write(caller, _store, chunk, placement)
+        report.add(stored)
+        rows.skip(skipped)
         done += sum(map(len, chunk))
         progress(done, len(rows))
-    report.skipped_rows.sort(key=lambda row: row.number)
     return report
 
 
@@ -103,7 +105,9 @@ def _chunks(claims: Iterable[Rows]) -> Iterator[list[Rows]]:
         yield chunk
 
 
-def _store(tx: Transaction, caller: Caller, chunk: list[Rows], placement: Placement) -> TableReport:
+def _store(
+    tx: Transaction, caller: Caller, chunk: list[Rows], placement: Placement
+) -> tuple[TableReport, Rows]:
     writer = _Writer(tx, caller, placement)
     prints = [writer.identity("claim", rows[0].claim) for rows in chunk]
     stored = {claim.fingerprint: claim for claim in tx.find(Claim, "fingerprint", prints)}
@@ -111,6 +115,7 @@ def _store(tx: Transaction, caller: Caller, chunk: list[Rows], placement: Placem
 
     report = writer.report
     new, known = [], []
+    skipped: list[EvidenceRow] = []
     for identity, rows in zip(prints, chunk, strict=True):
         if claim := stored.get(identity):
             report.already_stored += 1
@@ -120,7 +125,7 @@ def _store(tx: Transaction, caller: Caller, chunk: list[Rows], placement: Placem
             new.append((identity, rows))
         else:
             report.skipped += 1
-            report.skipped_rows += rows
+            skipped += rows
 
     writer.observe(row for _, rows in (*new, *known) for row in rows)
     claims = materialize(tx, [writer.draft(identity, rows) for identity, rows in new])
@@ -128,7 +133,7 @@ def _store(tx: Transaction, caller: Caller, chunk: list[Rows], placement: Placem
     report.unsupported = sum(claim.status == "unsupported" for claim in claims)
     for claim, rows in known:
         writer.update(claim, rows, cited[claim.id])
-    return report
+    return report, skipped
 
 
 class _Writer:

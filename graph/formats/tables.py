@@ -1,7 +1,9 @@
 """Any table file as numbered rows. A refusal's message reads on from the file's name."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats.cells import PADDING, Needed, Row, shown
@@ -28,25 +30,35 @@ def read_table(
         elif sheet is not None:
             raise Invalid("is not a workbook, so it has no sheets. Leave out --sheet.")
         elif suffix in JSON:
-            yield from json_rows(_text(path, encoding))
+            with _text(path, encoding) as text:
+                yield from json_rows(text)
         else:
-            yield from delimited_rows(_text(path, encoding), needed)
+            with _text(path, encoding) as text:
+                yield from delimited_rows(text, needed)
     except OSError as error:
         raise Invalid(f"cannot be read: {error.strerror or error}.") from None
 
 
-def _text(path: Path, encoding: str | None) -> str:
+@contextmanager
+def _text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     try:
-        text = path.read_text(encoding=encoding or "utf-8")
+        text = path.open(encoding=encoding or "utf-8")
+    except LookupError:
+        raise Invalid(
+            f"cannot be read: --encoding {shown(encoding or '')} is not a known encoding."
+        ) from None
+    try:
+        with text:
+            # A wrong encoding can make any row look faulty, so it is found out first.
+            empty = True
+            while block := text.read(2**16):
+                empty = empty and not block.strip(PADDING)
+            if empty:
+                raise Invalid("is empty.")
+            text.seek(0)
+            yield text
     except UnicodeError:
         raise Invalid(
             f"is not {encoding or 'UTF-8'} text. Name its encoding with --encoding, "
             "such as --encoding cp1252 or --encoding utf-16, or save it as UTF-8."
         ) from None
-    except LookupError:
-        raise Invalid(
-            f"cannot be read: --encoding {shown(encoding or '')} is not a known encoding."
-        ) from None
-    if not text.strip(PADDING):
-        raise Invalid("is empty.")
-    return text

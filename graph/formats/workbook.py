@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from python_calamine import (
     CalamineError,
@@ -30,8 +31,16 @@ from claimgraph.graph.formats.cells import (
     shown,
 )
 
+LARGEST_UNPACKED = 250_000_000
+"""In bytes. A sheet is held in memory whole."""
+
 
 def workbook_rows(path: Path, needed: Needed, sheet: str | None) -> Iterator[Row]:
+    if _unpacked_size(path) > LARGEST_UNPACKED:
+        raise Invalid(
+            f"unpacks to more than {LARGEST_UNPACKED // 10**6:,} MB, which is the limit for a workbook. "
+            "Save the sheet as CSV UTF-8, which may be of any size."
+        )
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             chosen, start, header = _the_table(book, needed, sheet)
@@ -42,6 +51,14 @@ def workbook_rows(path: Path, needed: Needed, sheet: str | None) -> Iterator[Row
     for number, cells in _filled_rows(chosen):
         if number > start:
             yield Row("row", number, header, cells)
+
+
+def _unpacked_size(path: Path) -> int:
+    try:
+        with ZipFile(path) as parts:
+            return sum(part.file_size for part in parts.infolist() if "/media/" not in part.filename)
+    except (BadZipFile, NotImplementedError, UnicodeError):
+        return path.stat().st_size  # Calamine will say what is wrong with it.
 
 
 def _the_table(

@@ -3,6 +3,7 @@ import pytest
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats import table_import
 from claimgraph.graph.formats.evidence_table import EvidenceRow
+from claimgraph.graph.formats.row_spool import spooled
 from claimgraph.graph.formats.table_import import Placement, import_table
 from tests.client import data
 
@@ -14,7 +15,10 @@ RUST = ("Safe", "Rust", "contradicts", "Dive log")
 def load(graph, operator):
     def load(*rows, progress=lambda done, total: None, **placement):
         numbered = [EvidenceRow(n, *row[:4], dict(*row[4:])) for n, row in enumerate(rows, 2)]
-        return import_table(graph, operator, numbered, Placement(subject="bridge", **placement), progress)
+        with spooled(numbered) as spool:
+            report = import_table(graph, operator, spool, Placement(subject="bridge", **placement), progress)
+            load.skipped = [row.number for row in spool.skipped()]
+        return report
 
     return load
 
@@ -48,7 +52,7 @@ def test_a_claim_may_have_more_than_twenty_rows(load, owner):
 def test_a_claim_with_no_support_is_skipped_with_its_evidence(load):
     report = load(RUST)
     assert (report.claims, report.observations, report.skipped) == (0, 0, 1)
-    assert [row.number for row in report.skipped_rows] == [2]
+    assert load.skipped == [2]
 
 
 def test_importing_again_writes_nothing(load, graph, operator):
