@@ -4,6 +4,7 @@ from claimgraph.api.wire.routes import Router
 from claimgraph.graph.audit import analysis
 from claimgraph.graph.audit.analysis import CriticalSources, SourceQuery, TrackRecords
 from claimgraph.graph.formats import subgraphs
+from claimgraph.graph.formats.exports import render
 from claimgraph.graph.formats.selection import select
 from claimgraph.graph.formats.subgraphs import SubgraphQuery
 
@@ -26,5 +27,5 @@ async def track_records(query: SourceQuery, call: Call) -> Envelope[TrackRecords
 async def subgraph(query: SubgraphQuery, call: Call) -> Document:
     """A lineage, an impact, a Space or the organization as GraphML, node-link JSON, CSV or SVG."""
     selection = await call.read(select, query)
-    content = await call.graph.in_thread(subgraphs.render, selection.data, query.format)
+    content = await call.graph.in_thread(render, selection.data, query.format)
     return Document(content, f"{subgraphs.MEDIA_TYPES[query.format]}; charset=utf-8".encode())

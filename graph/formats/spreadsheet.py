@@ -3,7 +3,10 @@
 import csv
 import re
 from collections.abc import Iterable
-from typing import TextIO
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 Cell = str | int | float | None
 
@@ -11,7 +14,7 @@ Cell = str | int | float | None
 _FORMULA_START = re.compile(r'(?:\A|(?<=[;\t\r\n]))(?=[ "\0\ufeff]*+[=+\-@])|\A(?=[\t\r\n])')
 
 
-def write_csv(stream: TextIO, header: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None:
+def write_csv(stream: "SupportsWrite[str]", header: Iterable[str], rows: Iterable[Iterable[Cell]]) -> None:
     """Write a table to a stream that was opened with newline=""."""
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_inert, header))
