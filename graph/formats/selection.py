@@ -38,6 +38,7 @@ _ASK_FOR_LESS = "Ask for a Space or a lineage, or have the operator run `claimgr
 _SCHEMA = """
     CREATE TABLE reached (turn INTEGER PRIMARY KEY, id UNIQUE, label);
     CREATE TABLE edges (source, type, target, dismissed)"""
+_WAITING = "SELECT turn, id FROM reached WHERE turn > ? ORDER BY turn LIMIT ?"
 _NOT_REACHED = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM reached r WHERE r.id = value)"
 _EDGES_WITHIN = """
     SELECT source, type, target, dismissed, s.label, t.label
@@ -112,9 +113,8 @@ class _Search:
     def records(self) -> Iterator[Owned]:
         for batch in batches(self._starts()):
             yield from self._reach(batch)
-        turn, waiting = 0, "SELECT turn, id FROM reached WHERE turn > ? ORDER BY turn LIMIT ?"
-        page: list[Any]
-        while page := self._db.execute(waiting, (turn, BATCH)).fetchall():
+        turn = 0
+        while page := list[Any](self._db.execute(_WAITING, (turn, BATCH))):
             turn = page[-1][0]
             for beyond in batches(self._follow([record_id for _, record_id in page])):
                 yield from self._reach(self._walk(beyond))
