@@ -26,7 +26,7 @@ from claimgraph.graph.serving import ServedGraph
 SESSION_COOKIE, VIEW_COOKIE = "claimgraph_session", "claimgraph_view"
 OPERATIONS = {route.name: route for route in ROUTES}
 ALWAYS_AUDITED = {"audit.verification"}
-SECONDS_AT_FIRST, SECONDS_ON_RETURN = 0.07, 10.0
+SECONDS_AT_FIRST, SECONDS_ON_RETURN = 0.05, 10.0
 
 T = TypeVar("T")
 Form = ImmutableMultiDict[str, str]

@@ -98,6 +98,9 @@ def test_bad_input_is_named(signed_in, owner):
     for page, named in {
         f"{claim}?known_at=soon": "known_at",
         "search?status=x": "status",
+        "audit?since=soon": "since",
+        "audit?kind=x": "kind",
+        "sources?space_id=%00": "space_id",
         "%00": "NUL",
     }.items():
         answer = signed_in.get(f"/explore/{page}")

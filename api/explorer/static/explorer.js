@@ -125,5 +125,4 @@ async function fillIn() {
 document.querySelectorAll(".canvas").forEach(explore);
 fillIn();
 addEventListener("click", (event) => event.target.closest("[data-print]") && print());
-addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
 addEventListener("hashchange", () => document.querySelector("details:target")?.setAttribute("open", ""));
