@@ -87,7 +87,7 @@ def test_pages_take_the_scopes_of_the_api(owner):
     claim = owner.claim(owner.observe())
     reader = owner.colleague(["claims:read"])
     assert "approvals:read" in reader.get("/").text
-    assert claim in reader.get("/explore/search").text
+    assert claim in reader.get("/explore/search", wait=1).text
     for page in (claim, "audit", f"bundle?id={claim}", "approvals", "search?view=organization"):
         assert reader.get(f"/explore/{page}").status_code == 403
     for form in ("what-if?source=firing-log", f"desk/{claim}", "verification"):
