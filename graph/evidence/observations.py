@@ -205,7 +205,8 @@ def _checked(tx: Transaction, caller: Caller, new: NewObservation, path: str) ->
 
 def _runs(tx: Transaction, caller: Caller, observations: Sequence[Observation]) -> dict[str | None, str]:
     names = dict.fromkeys(observation.run_id for observation in observations)
-    return {name: named_run(tx, caller, name).id for name in names if name}
+    # Titen's clients may send any text as a `run_id`.
+    return {name: named_run(tx, caller, name, any_label=True).id for name in names if name}
 
 
 def _receipt(observation: Observation) -> Receipt:

@@ -74,7 +74,7 @@ def branch(tx: Transaction, caller: Caller, run_id: str, new: NewRun) -> Run:
 
 def _with_task(tx: Transaction, caller: Caller, run_id: str, act: Act) -> tuple[Run, Task]:
     run = changing.to_act_on(tx, caller, Run, run_id, act)
-    orders.require_say_over(caller, run)
+    orders.require_say_over(tx, caller, run)
     if run.task_id is None:
         raise Conflict("A light run has no task to attempt again. Use a new label.")
     return run, caller.fetch(tx, Task, run.task_id)

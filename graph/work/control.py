@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.errors import Conflict, Invalid
+from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
@@ -38,13 +38,16 @@ def transition(tx: Transaction, caller: Caller, run_id: str, asked: Transition) 
 def cancel_run(tx: Transaction, caller: Caller, run_id: str, act: Act) -> Run:
     run = changing.to_act_on(tx, caller, Run, run_id, act)
     if caller.principal_id not in run.principal_ids:
-        orders.require_say_over(caller, run)
+        orders.require_say_over(tx, caller, run)
     orders.require_not_held(caller, [run])
     return run_states.move(tx, run, "cancelled", act.reason)
 
 
 def pause(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
     for run in runs_of(tx, caller, task_id, act, "running"):
+        # A pause loses nothing, and any person who sees a run go wrong should be able to stop it.
+        if not orders.is_person(caller):
+            orders.require_say_over(tx, caller, run)
         _pause(tx, caller, run, act.reason)
     return caller.fetch(tx, Task, task_id)
 
@@ -59,12 +62,17 @@ def resume(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
         tx, caller, task_id, act, "paused", "waiting_user", "waiting_dependency", *run_states.LOST
     ):
         orders.require_not_held(caller, [run])
+        if run.held_by != caller.principal_id:
+            orders.require_say_over(tx, caller, run)
         run_states.move(tx, run, "running", act.reason)
     return caller.fetch(tx, Task, task_id)
 
 
 def cancel(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
     task = changing.to_act_on(tx, caller, Task, task_id, act)
+    if not reporting.answers_for(caller, task):
+        raise Forbidden("Only the task's creator, an admin or an owner can cancel it.")
+    orders.require_not_held(caller, tasks.unfinished_runs(tx, task.id))
     if task.status == "completed":
         raise Conflict("The task is completed, and cannot be cancelled.")
     reason = reporting.stated_reason(tx, task, act.reason)

@@ -5,15 +5,18 @@ from collections.abc import Iterable
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Forbidden
 from claimgraph.graph.runs.records import Run
+from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.work.records import Task
 from claimgraph.graph.work.reporting import answers_for
 
 
-def require_say_over(caller: Caller, run: Run) -> None:
-    """Every worker has the scopes of runs and workers, to report with. They give no say over others."""
-    if not (caller.holds("tasks:write") or caller.principal_id == run.started_by or answers_for(caller, run)):
-        raise Forbidden(
-            'Only a run\'s owner or starter, an admin, or a key with "tasks:write" can give it orders.'
-        )
+def require_say_over(graph: Reader, caller: Caller, run: Run) -> None:
+    """Scopes are for reporting and for one's own tasks. They give no say over another's work."""
+    if caller.principal_id == run.started_by or answers_for(caller, run):
+        return
+    task = graph.get(Task, run.task_id) if run.task_id else None
+    if task is None or not answers_for(caller, task):
+        raise Forbidden("Only a run's owner or starter, its task's creator, or an admin can give it orders.")
 
 
 def is_person(caller: Caller) -> bool:

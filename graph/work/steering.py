@@ -20,6 +20,7 @@ class Instruction(Input):
 def steer_task(tx: Transaction, caller: Caller, task_id: str, given: Instruction) -> Listing[Steering]:
     stored = []
     for run in control.runs_of(tx, caller, task_id, Act(expected_version=given.expected_version)):
+        orders.require_say_over(tx, caller, run)
         stored.append(steering := _store(tx, "run.steered", run, run, given))
         for worker in loose_ends.live_workers(tx, run.id):
             tx.emit("worker.steered", worker, {"steering_id": steering.id}, visibility="user-detail")
@@ -29,7 +30,7 @@ def steer_task(tx: Transaction, caller: Caller, task_id: str, given: Instruction
 def steer_worker(tx: Transaction, caller: Caller, worker_id: str, given: Instruction) -> Steering:
     worker = changing.to_act_on(tx, caller, Worker, worker_id, Act(expected_version=given.expected_version))
     run = caller.fetch(tx, Run, worker.run_id)
-    orders.require_say_over(caller, run)
+    orders.require_say_over(tx, caller, run)
     if worker.stopped_at:
         raise Conflict(f"The worker is {worker.status}. That is final.")
     return _store(tx, "worker.steered", run, worker, given)

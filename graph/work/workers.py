@@ -89,7 +89,7 @@ def stop(tx: Transaction, caller: Caller, worker_id: str, act: Act) -> Worker:
 
 def terminate(tx: Transaction, caller: Caller, worker_id: str, act: Act) -> Worker:
     worker = changing.to_act_on(tx, caller, Worker, worker_id, act)
-    orders.require_say_over(caller, caller.fetch(tx, Run, worker.run_id))
+    orders.require_say_over(tx, caller, caller.fetch(tx, Run, worker.run_id))
     return _end(tx, caller, worker, "terminated", act.reason)
 
 

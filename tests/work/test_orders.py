@@ -109,3 +109,25 @@ def test_orders_and_reasons_are_stored_without_credentials(owner, agent):
         assert "[redacted]" in stored, path
         assert TOKEN not in stored, path
     assert len(events(owner, kind="security.secret_redacted")) >= len(acts)
+
+
+def test_the_scope_for_tasks_gives_no_say_over_anothers_task(owner):
+    creator, agent = owner.colleague(WORKER_SCOPES), owner.colleague(WORKER_SCOPES)
+    person = owner.colleague(WORKER_SCOPES, principal_kind="human")
+    task = new_task(creator, space_id=owner.space())
+    run, path = started(owner, task), f"/v1/tasks/{task}"
+    for other in (agent, person):
+        refusal(other.post(f"{path}/steer", instruction="Fire it hotter."), 403)
+        refusal(other.post(f"{path}/cancel"), 403)
+        refusal(other.post(f"/v1/runs/{run}/cancel"), 403)
+    refusal(agent.post(f"{path}/pause"), 403)
+    data(creator.post(f"{path}/pause"))
+    for other in (agent, person):
+        refusal(other.post(f"{path}/resume"), 403)
+    data(creator.post(f"{path}/resume"))
+
+    data(person.post(f"{path}/pause"))
+    assert "A person paused" in refusal(creator.post(f"{path}/cancel"), 403)
+    data(person.post(f"{path}/resume"))
+    data(creator.post(f"{path}/steer", instruction="Fire it slowly."))
+    data(creator.post(f"{path}/cancel"))

@@ -149,6 +149,6 @@ def test_a_worker_gains_nothing_by_starting_or_branching_its_run(owner, agent):
     data(move(agent, run, "running"))
     refusal(select(agent, run, agent), 403)
     refusal(begin(agent, run), 400)
-    branch = data(agent.post(f"/v1/runs/{run}/branch"))
-    assert branch["actor_id"] == owner.principal_id
+    refusal(agent.post(f"/v1/runs/{run}/branch"), 403)
+    branch = data(owner.post(f"/v1/runs/{run}/branch"))
     refusal(move(agent, branch["id"], "running"), 403)
