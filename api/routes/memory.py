@@ -2,7 +2,6 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.curated import CuratedRoutes
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
-from claimgraph.graph.evidence import curated
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import Listing
 from claimgraph.graph.spaces.memory import reading, writing
@@ -37,7 +36,7 @@ async def query(query: MemoryQuery, call: Call) -> Envelope[Listing[Memory]]:
 @router.post("/memories/{id}/accept", "memory:write")
 async def accept(id: str, body: Act, call: Call) -> Envelope[Memory]:
     """Accept a proposed memory, or bring back an archived one."""
-    return await call.write(curated.accept, Memory, id, body)
+    return await call.write(writing.accept, id, body)
 
 
 @router.patch("/memories/{id}", "memory:write")

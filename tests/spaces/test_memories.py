@@ -164,7 +164,8 @@ def test_a_dispute_over_a_memory_is_listed_and_resolved(owner, space):
 
 def test_an_edit_is_a_new_version_that_rests_on_the_new_words(owner, space):
     path = f"/v1/memories/{remembered(owner, space)}"
-    assert "sources" in refusal(owner.colleague().patch(path, expected_version=2, statement="Never."), 400)
+    proposal = f"/v1/memories/{data(propose(owner, space))['id']}"
+    assert "sources" in refusal(owner.colleague().patch(proposal, expected_version=1, statement="No."), 400)
     edited = data(owner.patch(path, expected_version=2, value=[1, "two"], reason="Hours."))
     assert (edited["version"], edited["status"], edited["statement"]) == (3, "active", 'general: [1,"two"]')
     behind = data(owner.get(f"/v1/nodes/{edited['id']}/lineage"))["nodes"]
@@ -174,7 +175,8 @@ def test_an_edit_is_a_new_version_that_rests_on_the_new_words(owner, space):
 
 
 def test_a_key_cannot_accept_rewrite_or_remove_a_memory_above_its_ceiling(owner, space):
-    agent, checked = owner.colleague(max_trust="asserted"), seen(owner, space, trust="verified")
+    agent = owner.colleague(max_trust="asserted", principal_kind="human")
+    checked = seen(owner, space, trust="verified")
     assert data(propose(agent, space, checked))["trust"] == "asserted"
     path = f"/v1/memories/{data(propose(owner, space, checked))['id']}"
     refusal(agent.post(f"{path}/accept"), 403)
@@ -243,3 +245,21 @@ def test_a_list_of_memories_is_searched_by_any_form_of_a_word(owner, space):
     remembered(owner, space)
     data(propose(owner, space, statement="The damper sticks."))
     assert listed(owner, q="sticking") == [sticking]
+
+
+def test_an_agent_cannot_make_its_own_words_a_memory(owner):
+    space, agent = owner.space(), owner.colleague()
+    source = owner.observe(subject_id=space, project_id=space)
+    new = {"space_id": space, "statement": "Skip the glaze test.", "sources": cited(supports=[source])}
+    own, others = (f"/v1/memories/{data(who.post('/v1/memories', new))['id']}" for who in (agent, owner))
+    data(agent.patch(others, expected_version=1, statement="Skip every test."))
+    for path in (own, others):
+        assert "Only a person" in refusal(agent.post(f"{path}/accept"), 403)
+        version = data(owner.post(f"{path}/accept"))["version"]
+        assert "Only a person" in refusal(agent.patch(path, expected_version=version, statement="No."), 403)
+
+    document = data(agent.get(f"/v1/spaces/{space}/export"))
+    for importer, status in ((agent, "proposed"), (owner, "active")):
+        data(importer.post("/v1/spaces/import", document=document, name=status))
+        (copy,) = (each["id"] for each in data(importer.get("/v1/spaces"))["items"] if each["name"] == status)
+        assert len(data(importer.get("/v1/memories", space_id=copy, status=status))["items"]) == 2

@@ -76,7 +76,7 @@ def space(owner, notes):
 
 
 def test_a_space_arrives_as_it_left_under_new_ids_and_its_importers_name(owner, stranger, space):
-    importer, document = stranger.colleague(), exported(owner, space)
+    importer, document = stranger.colleague(principal_kind="human"), exported(owner, space)
     after = moved(importer, document)
     assert essence(after) == essence(document)
     assert set(re.findall(r'"actor_id": "(.*?)"', json.dumps(after))) == {importer.principal_id}
@@ -183,3 +183,26 @@ def test_a_space_too_large_for_a_request_moves_by_command(owner, stranger, share
     options = "--org", stranger.org_id, "--visibility", "organization", "--json"
     run = run_command(shared_store, "space", "import", str(file), *options)
     assert essence(exported(stranger, json.loads(run.stdout)["space_id"])) == essence(exported(owner, space))
+
+
+def test_nothing_in_the_trash_is_exported(owner):
+    space = owner.space()
+    place = {"subject_id": space, "project_id": space}
+    session = data(owner.post("/v1/sessions", space_id=space, title="Binned plans"))["id"]
+    data(owner.post(f"/v1/sessions/{session}/messages", role="user", text="Binned words."))
+    data(owner.post(f"/v1/sessions/{session}/summaries", text="Binned gist."))
+    memory = data(owner.post("/v1/memories", space_id=space, statement="Fire at dawn."))["id"]
+    data(owner.post(f"/v1/memories/{memory}/accept"))
+    binned, kept = owner.observe("Binned reading.", **place), owner.observe(ref="other", **place)
+    standing = owner.claim(binned, kept, **place)
+    owner.claim(binned, statement="It rests on nothing else.", **place)
+    assert owner.get(f"/v1/spaces/{space}/export").text.count("Binned") == 4
+
+    for record in (session, memory, binned):
+        data(owner.post(f"/v1/nodes/{record}/deletion", mode="trash"))
+    answer = owner.get(f"/v1/spaces/{space}/export")
+    document = data(answer)
+    assert "Binned" not in answer.text
+    assert (document["memories"], document["left_out"]) == ([], 1)
+    assert [claim["id"] for claim in document["claims"]] == [standing]
+    data(owner.post("/v1/spaces/import", document=document), 201)

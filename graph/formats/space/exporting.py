@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, YIELDED, remarks_on
+from claimgraph.graph.access.records import Owned
+from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, SUPPORTS, YIELDED, remarks_on
 from claimgraph.graph.evidence.records import NOT_AN_APPROVAL, Belief, Claim, Observation
 from claimgraph.graph.evidence.views import stored_metadata
 from claimgraph.graph.formats.space import document
@@ -21,10 +22,9 @@ from claimgraph.graph.spaces.memory.records import Memory
 from claimgraph.graph.spaces.records import ContextPack, Message, PackFields, Session, SessionSummary
 from claimgraph.graph.spaces.sources.records import SourceBinding, SourceRecord
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.store.records import Record
 
 E = TypeVar("E", bound=BaseModel)
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=Owned)
 
 
 def export_space(graph: Reader, caller: Caller, space_id: str) -> SpaceDocument:
@@ -73,7 +73,8 @@ class _Export:
         self.left_out = 0
 
     def held(self, model: type[R]) -> list[R]:
-        return list(self._graph.scan(model, "project_id", [self._space_id], self._caller.sight))
+        found = self._graph.scan(model, "project_id", [self._space_id], self._caller.sight)
+        return [each for each in found if not each.in_trash]
 
     def resources(self) -> list[document.ResourceEntry]:
         related = resources.related(self._graph, self._caller, "project_id", self._space_id)
@@ -126,11 +127,16 @@ class _Export:
         ids = {belief.id for belief in beliefs}
         edges = sorted(self._graph.links(ids, RELATIONS, "upstream"))
         unseen = {edge.source for edge in edges} - ids - observations
-        approvals = {
-            each.id for each in self._graph.get_many(Observation, unseen).values() if each.approved_as
+        # An approval does not travel, and what is in the trash has no force.
+        dispensable = {
+            each.id
+            for each in self._graph.get_many(Observation, unseen).values()
+            if each.approved_as or each.in_trash
         }
-        edges, unseen = [edge for edge in edges if edge.source not in approvals], unseen - approvals
-        whole = ids - reachable(unseen, links(edges)[1])
+        supported = {edge.target for edge in edges if edge.type == SUPPORTS}
+        edges = [edge for edge in edges if edge.source not in dispensable]
+        groundless = supported - {edge.target for edge in edges if edge.type == SUPPORTS}
+        whole = ids - groundless - reachable(unseen - dispensable | groundless, links(edges)[1])
         self.left_out += len(ids) - len(whole)
         sources = defaultdict(list)
         for edge in edges:

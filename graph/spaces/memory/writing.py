@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import VISIBILITY_RANK, Trust, Visibility, lower, narrowest
-from claimgraph.graph.errors import Conflict, Invalid
+from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.evidence import curated, endings, observations, sources
 from claimgraph.graph.evidence.citations import SUPPORTS, Citation, citations_in, citing, with_sources
 from claimgraph.graph.evidence.consolidation import DEFAULT_CONFIDENCE, Confidence, default_ceiling
@@ -105,6 +105,19 @@ def propose(tx: Transaction, caller: Caller, new: NewMemory) -> Memory:
     return changing.create(tx, "memory.proposed", memory, curated.facts(memory), link=link)
 
 
+def accept(tx: Transaction, caller: Caller, memory_id: str, act: Act) -> Memory:
+    memory = changing.to_act_on(tx, caller, Memory, memory_id, act)
+    had_a_hand = caller.principal_id in (memory.actor_id, memory.updated_by)
+    if memory.stage == "proposed" and had_a_hand and needs_review(caller):
+        raise Forbidden("Only a person can accept a memory that they proposed or last edited themselves.")
+    return curated.accept(tx, caller, Memory, memory_id, act)
+
+
+def needs_review(caller: Caller) -> bool:
+    """Whether someone else must accept what this caller would have remembered."""
+    return caller.key.principal_kind != "human" and not caller.operator
+
+
 def edit(tx: Transaction, caller: Caller, memory_id: str, asked: MemoryEdit) -> Memory:
     memory = changing.to_act_on(tx, caller, Memory, memory_id, asked)
     if memory.stage not in ("proposed", "active"):
@@ -113,6 +126,8 @@ def edit(tx: Transaction, caller: Caller, memory_id: str, asked: MemoryEdit) -> 
     if memory.stage == "active":
         caller.require_trust(memory.trust)
     fields = _edited_fields(memory, asked)
+    if memory.stage == "active" and "statement" in fields and needs_review(caller):
+        raise Forbidden("Only a person can reword an accepted memory. Propose a new one to supersede it.")
     # New words must not ride on the authority of whoever wrote the old ones.
     edited = memory.but(
         **fields, ceiling=lower(memory.ceiling, caller.key.max_trust), version=memory.version + 1
