@@ -58,3 +58,10 @@ class UnresolvedReference(Refusal):
 
 class Unavailable(Refusal):
     code = "UNAVAILABLE"
+
+
+class Busy(Unavailable):
+    """Too much is waiting already. The work that was refused never began."""
+
+    def __init__(self, crowd: str) -> None:
+        super().__init__(f"{crowd} Try again shortly.")

@@ -14,6 +14,7 @@ from pydantic import (
     JsonValue,
     StringConstraints,
     ValidationError,
+    WithJsonSchema,
 )
 from pydantic_core import ErrorDetails
 
@@ -104,9 +105,13 @@ NotNull = BeforeValidator(_not_null)
 """For the few optional fields where null does not count as omitted."""
 DryRun = Annotated[bool, Field(description="Report what would change, and change nothing.")]
 ExpectedVersion = Annotated[int, Field(ge=1), Whole]
-Metadata = Annotated[dict[str, Any], AfterValidator(_storable)]
+_FREE_FORM = {"x-largest-json": LARGEST_METADATA}
+"""A schema has no word of its own for the length of a value as text."""
+Metadata = Annotated[
+    dict[str, Any], AfterValidator(_storable), WithJsonSchema({"type": "object", **_FREE_FORM})
+]
 
-Structured = Annotated[JsonValue, AfterValidator(_structured)]
+Structured = Annotated[JsonValue, AfterValidator(_structured), WithJsonSchema(_FREE_FORM)]
 """Any JSON, for the rare field whose shape is truly its user's. Keys come back sorted."""
 
 M = TypeVar("M", bound=BaseModel)

@@ -12,7 +12,7 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Action, Question
 from claimgraph.graph.access.organizations import SYSTEM, system
 from claimgraph.graph.chores import CHORES, Chore
-from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.errors import Busy, Unavailable
 from claimgraph.graph.ledger.commands import Command, Outcome
 from claimgraph.graph.ledger.queue import CommandQueue
 from claimgraph.graph.ledger.replies import Idempotency
@@ -22,19 +22,38 @@ from claimgraph.graph.store.patience import Impatient, Patience
 T = TypeVar("T")
 
 THREADS = 32
+MOST_WAITING = 1000
+"""For a thread, among reads and again among errands."""
 KEY_USE_INTERVAL_SECONDS = 60
 CHORE_THREADS = 8
 
 log = logging.getLogger("claimgraph")
 
 
+class _Pool(ThreadPoolExecutor):
+    """Threads that refuse a request's work once too much is waiting for them."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(THREADS, name)
+        self._name, self._unfinished = name, 0
+
+    async def run(self, work: Callable[..., T], *args: Any) -> T:
+        if self._unfinished >= THREADS + MOST_WAITING:
+            raise Busy(f"The server already has {MOST_WAITING:,} slow {self._name}s waiting.")
+        self._unfinished += 1
+        try:
+            return await _in(self, work, *args)
+        finally:
+            self._unfinished -= 1
+
+
 class ServedGraph:
     def __init__(self, graph: ClaimGraph) -> None:
         self.graph = graph
         # Apart, so that a crowd of long reads or slow hosts cannot keep a write waiting.
-        self._readers = ThreadPoolExecutor(THREADS, "read")
+        self._readers = _Pool("read")
         self._writers = ThreadPoolExecutor(THREADS, "write")
-        self._errands = ThreadPoolExecutor(THREADS, "errand")
+        self._errands = _Pool("errand")
         self._choring = ThreadPoolExecutor(CHORE_THREADS, "chore")
         self._watching = ThreadPoolExecutor(1, "chore-watch")
         self._queue = CommandQueue(graph.ledger, self._writers)
@@ -42,7 +61,7 @@ class ServedGraph:
         self._notes: set[asyncio.Task[Any]] = set()
 
     async def in_thread(self, work: Callable[..., T], *args: Any) -> T:
-        return await _in(self._readers, work, *args)
+        return await self._readers.run(work, *args)
 
     async def watching(self, work: Callable[[], T]) -> T:
         """For a quick look at the store that must not wait behind requests or chores."""
@@ -75,7 +94,7 @@ class ServedGraph:
         steps = Steps(self.graph, caller, idempotency)
         # The key is confirmed before anything outside is touched in its name.
         await self.read(caller, keys.principal)
-        result = await _in(self._errands, work, steps, *args)
+        result = await self._errands.run(work, steps, *args)
         finished = steps.finished or Outcome(result, {}, wrote=False)
         return Outcome(result, finished.notes, finished.wrote)
 

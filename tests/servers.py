@@ -14,6 +14,7 @@ from pathlib import Path
 import uvicorn
 
 from claimgraph.api.app import Service
+from claimgraph.api.wire.connection import Connection
 from claimgraph.graph.access.organizations import NewOrganization
 
 COMMAND = str(Path(sys.executable).with_name("claimgraph"))
@@ -23,7 +24,9 @@ COMMAND = str(Path(sys.executable).with_name("claimgraph"))
 def serving_in_thread(settings):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = uvicorn.Server(uvicorn.Config(Service(settings.open_graph()), log_level="warning"))
+        server = uvicorn.Server(
+            uvicorn.Config(Service(settings.open_graph()), http=Connection, log_level="warning")
+        )
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         while thread.is_alive() and not server.started:
@@ -54,9 +57,9 @@ def run_command(settings, *arguments, **options):
 
 
 @contextmanager
-def serving_as_process(settings, *arguments):
+def serving_as_process(settings, *arguments, command=(COMMAND,)):
     """Gives the process, with its `url` and all that it printed on starting as `greeting`."""
-    command = [COMMAND, "serve", "--port", "0", *arguments]
+    command = [*command, "serve", "--port", "0", *arguments]
     with subprocess.Popen(command, env=environment(settings), stdout=subprocess.PIPE, text=True) as process:
         try:
             process.greeting = ""

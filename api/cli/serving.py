@@ -87,6 +87,7 @@ def _run(cli: Invocation, listener: socket.socket, explorer: dict[str, str]) -> 
     from uvicorn.supervisors import Multiprocess
 
     from claimgraph.api import logs
+    from claimgraph.api.wire.connection import Connection
     from claimgraph.api.wire.metrics import SHARED_FOLDER_VARIABLE
 
     for name in [name for name in os.environ if name.upper().startswith("CLAIMGRAPH_")]:
@@ -101,6 +102,7 @@ def _run(cli: Invocation, listener: socket.socket, explorer: dict[str, str]) -> 
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        http=Connection,
         ws="none",
         timeout_graceful_shutdown=SECONDS_TO_DRAIN,
     )

@@ -57,6 +57,7 @@ class Endpoint:
         except Refusal as refusal:
             status, document = STATUS_OF[refusal.code], envelope.failure(refusal, request_id)
             response = Response(document.content, status, _WITH_STATUS.get(status), "application/json")
+            added += document.headers
             await response(scope, receive, answer)
             return
         added += session.headers

@@ -23,7 +23,12 @@ async def track_records(query: SourceQuery, call: Call) -> Envelope[TrackRecords
     return await call.read(analysis.track_records, query)
 
 
-@router.get("/analysis/subgraph", "audit:export")
+@router.get(
+    "/analysis/subgraph",
+    "audit:export",
+    refuses=(413,),
+    documents=dict.fromkeys(subgraphs.MEDIA_TYPES.values()),
+)
 async def subgraph(query: SubgraphQuery, call: Call) -> Document:
     """A lineage, an impact, a Space or the organization as GraphML, node-link JSON, CSV or SVG."""
     selection = await call.read(select, query)

@@ -59,13 +59,13 @@ async def verify(id: str, body: Verification, call: Call) -> Envelope[Artifact]:
     return await call.write(writing.verify, id, body)
 
 
-@router.get("/artifacts/{id}/preview", "artifacts:read")
+@router.get("/artifacts/{id}/preview", "artifacts:read", refuses=(409,))
 async def preview(id: str, query: AtVersion, call: Call) -> Envelope[Preview]:
     """The beginning of a text artifact, as plain text."""
     return await call.read(reading.preview, id, query)
 
 
-@router.get("/artifacts/{id}/content", "artifacts:read", media_type=BYTES)
+@router.get("/artifacts/{id}/content", "artifacts:read", media_type=BYTES, refuses=(409,))
 async def export(id: str, query: AtVersion, call: Call) -> Document:
     """Download the exact bytes, checked against their checksum."""
     artifact, data = (await call.perform(lambda errand: errand.read(reading.export, id, query))).data

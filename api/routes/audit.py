@@ -2,6 +2,7 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import JSON, Document, Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.graph.audit import bundles, checkpoints, signing
+from claimgraph.graph.audit.bundle_format import Bundle
 from claimgraph.graph.audit.bundles import BundleQuery
 from claimgraph.graph.audit.report import report
 from claimgraph.graph.audit.verification import Verification, verify_for
@@ -12,7 +13,7 @@ PEM = "application/x-pem-file"
 _INERT = ((b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; sandbox"),)
 
 
-@router.get("/audit/checkpoint", "audit:read")
+@router.get("/audit/checkpoint", "audit:read", documents={"application/json": checkpoints.Checkpoint})
 async def checkpoint(call: Call) -> Document:
     """A signed checkpoint of the ledger as it stands, as a file to keep."""
     signed = await call.perform(checkpoints.sign)
@@ -33,7 +34,7 @@ async def verification(call: Call) -> Envelope[Verification]:
     return Envelope(found.data, {})
 
 
-@router.get("/nodes/{node_id}/bundle", "audit:export")
+@router.get("/nodes/{node_id}/bundle", "audit:export", documents={"application/json": Bundle})
 async def bundle(node_id: str, query: BundleQuery, call: Call) -> Document:
     """A record's lineage with inclusion proofs, as a file that can be checked with no server."""
     file = await call.perform(lambda errand: bundles.bundle(errand, node_id, query).as_file())

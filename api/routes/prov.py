@@ -9,7 +9,7 @@ from claimgraph.graph.formats.selection import select
 router = Router("audit")
 
 
-@router.get("/audit/prov", "audit:export")
+@router.get("/audit/prov", "audit:export", refuses=(413,), documents=dict.fromkeys(prov.MEDIA_TYPES.values()))
 async def prov_(query: ProvQuery, call: Call) -> Document:
     """A lineage, a Space or the organization as W3C PROV: PROV-JSON, PROV-N or Turtle."""
     selection = await call.read(select, query)

@@ -21,7 +21,7 @@ async def export(query: ExportQuery, call: Call) -> Document:
     return Document(page.data, f"{JSON_LINES}; charset=utf-8".encode())
 
 
-@router.post("/import", "import:write", lenient=True, media_type=JSON_LINES)
+@router.post("/import", "import:write", refuses=(422,), lenient=True, media_type=JSON_LINES)
 async def import_(body: bytes, call: Call) -> Envelope[Imported]:
     """Store exported records, all or none. Those that are already there are skipped."""
     try:

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import orjson
 
-from claimgraph.graph.errors import Refusal
+from claimgraph.graph.errors import Busy, Refusal
 
 T = TypeVar("T")
 
@@ -21,14 +21,20 @@ STATUS_OF = {
     "CONFLICT": 409,
     "PAYLOAD_TOO_LARGE": 413,
     "UNRESOLVED_REFERENCE": 422,
+    "HEADERS_TOO_LARGE": 431,
     "INTERNAL": 500,
     "UNAVAILABLE": 503,
     "NOT_READY": 503,
 }
+RETRY_SOON = (b"retry-after", b"1")
 
 
 class MethodNotAllowed(Refusal):
     code = "METHOD_NOT_ALLOWED"
+
+
+class HeadTooLarge(Refusal):
+    code = "HEADERS_TOO_LARGE"
 
 
 class Internal(Refusal):
@@ -63,4 +69,5 @@ def failure(refusal: Refusal, request_id: str) -> Document:
     # A message may quote what the caller sent, lone surrogates and all.
     error = {"code": refusal.code, "message": refusal.message}
     body = {"error": error, "meta": {"request_id": request_id, **refusal.details}}
-    return Document(json.dumps(body, separators=(",", ":")).encode(), JSON)
+    headers = (RETRY_SOON,) if isinstance(refusal, Busy) else ()
+    return Document(json.dumps(body, separators=(",", ":")).encode(), JSON, headers)

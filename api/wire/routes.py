@@ -1,8 +1,8 @@
 """Declaring routes, and finding the one that a request is for."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypedDict, TypeVar, Unpack, get_args, get_type_hints
 
@@ -24,6 +24,8 @@ class Options(TypedDict, total=False):
     auditable: bool
     media_type: str
     largest_body: int
+    refuses: tuple[int, ...]
+    documents: Mapping[str, Any]
 
 
 @dataclass
@@ -46,6 +48,10 @@ class Route:
     media_type: str = "application/json"
     """Of a body that the handler takes as bytes, or of a document that it answers with."""
     largest_body: int = LARGEST_BODY
+    refuses: tuple[int, ...] = ()
+    """The statuses of its errors, besides those that its method and inputs imply."""
+    documents: Mapping[str, Any] = field(default_factory=dict)
+    """In place of `media_type`: each that it can answer with, and the model of its content or None."""
 
     @cached_property
     def name(self) -> str:

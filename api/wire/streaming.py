@@ -1,6 +1,7 @@
 """Server-sent events. A stream holds one page and its place in the ledger, and reads on once that is sent."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol, TypeVar
@@ -13,12 +14,13 @@ from starlette.types import Receive, Scope, Send
 from claimgraph.api.wire.call import Call
 from claimgraph.graph.access import events
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.errors import Refusal
+from claimgraph.graph.errors import Busy, Refusal
 from claimgraph.graph.store.reader import Reader
 
 EVENT_STREAM = "text/event-stream"
 POLL_SECONDS = 0.2
 SECONDS_TO_TAKE_A_PAGE = 60
+MOST_STREAMS_OF_A_KEY = 100
 
 Q = TypeVar("Q")
 
@@ -34,9 +36,24 @@ Source = Callable[[Reader, Caller, Q, int], tuple[Sequence[Message], int]]
 
 
 class Stream(EventSourceResponse):
+    _open = Counter[str]()
+    """In this process, by key."""
+
+    def __init__(self, key_id: str, pages: AsyncIterator[bytes]) -> None:
+        if self._open[key_id] >= MOST_STREAMS_OF_A_KEY:
+            raise Busy(f"This key already has {MOST_STREAMS_OF_A_KEY} streams open.")
+        super().__init__(pages, sep="\n", send_timeout=SECONDS_TO_TAKE_A_PAGE)
+        self._key_id = key_id
+
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with suppress(SendTimeoutError):
-            await super().__call__(scope, receive, send)
+        self._open[self._key_id] += 1
+        try:
+            with suppress(SendTimeoutError):
+                await super().__call__(scope, receive, send)
+        finally:
+            self._open[self._key_id] -= 1
+            if not self._open[self._key_id]:
+                del self._open[self._key_id]
         # ASGI cannot drop a connection, and uvicorn would wait for this client to read what is left.
         transport: Any = getattr(getattr(send, "__self__", None), "transport", None)
         if transport and not transport.is_closing() and transport.get_write_buffer_size():
@@ -48,7 +65,7 @@ async def follow(call: Call, source: Source[Q], query: Q, cursor: str | None) ->
     """A client that reconnects sends its first URL again, so `Last-Event-ID` outranks the cursor."""
     start = (call.last_event_id, "Last-Event-ID") if call.last_event_id else (cursor, "cursor")
     after = await call.graph.read(call.caller, events.position, *start)
-    return Stream(_pages(call, source, query, after), sep="\n", send_timeout=SECONDS_TO_TAKE_A_PAGE)
+    return Stream(call.caller.key.id, _pages(call, source, query, after))
 
 
 async def _pages(call: Call, source: Source[Q], query: Q, after: int) -> AsyncIterator[bytes]:

@@ -24,7 +24,16 @@ from claimgraph.graph.evidence.propagation import propagate
 from claimgraph.graph.evidence.records import Claim, ClaimKind, Evidence, Scalar, Status, fingerprint
 from claimgraph.graph.evidence.sources import CitedSources
 from claimgraph.graph.evidence.standing import standing
-from claimgraph.graph.inputs import Identifier, Input, Instant, Metadata, Prose, json_text, require_storable
+from claimgraph.graph.inputs import (
+    Identifier,
+    Input,
+    Instant,
+    Metadata,
+    Prose,
+    json_text,
+    require_storable,
+    text,
+)
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.placing import open_space
 from claimgraph.graph.store.protocol import Edge
@@ -42,7 +51,10 @@ def _scalar(value: object) -> Scalar:
     raise ValueError(f"must be true, false, a 64-bit number, or text of up to {LONGEST_VALUE:,} characters")
 
 
-Value = Annotated[Scalar, PlainValidator(_scalar, json_schema_input_type=Scalar)]
+Value = Annotated[
+    Scalar,
+    PlainValidator(_scalar, json_schema_input_type=bool | int | float | Annotated[str, text(LONGEST_VALUE)]),
+]
 Confidence = Annotated[float, Field(gt=0, le=1)]
 
 

@@ -28,7 +28,8 @@ from claimgraph.graph.store.reader import Reader
 def _one_or_more(longest: int) -> tuple[Any, BeforeValidator]:
     return Field(min_length=1, max_length=longest), BeforeValidator(
         lambda given: [given] if isinstance(given, str) else given,
-        json_schema_input_type=Identifier | list[Identifier],
+        json_schema_input_type=Identifier
+        | Annotated[list[Identifier], Field(min_length=1, max_length=longest)],
     )
 
 

@@ -4,6 +4,7 @@ import asyncio
 from concurrent.futures import Executor
 from typing import Any, TypeVar
 
+from claimgraph.graph.errors import Busy
 from claimgraph.graph.ledger.commands import Command, Ledger, Outcome
 from claimgraph.graph.store.patience import BRIEF_SECONDS, Patience
 
@@ -11,6 +12,8 @@ T = TypeVar("T")
 Waiting = list[tuple[Command[Any], asyncio.Future[None]]]
 
 LARGEST_BATCH = 64
+MOST_WAITING = 2000
+"""In each organization, so that one cannot crowd out another."""
 
 
 class CommandQueue:
@@ -26,6 +29,8 @@ class CommandQueue:
             drain = loop.create_task(self._drain(org_id))
             self._drains.add(drain)
             drain.add_done_callback(self._drains.discard)
+        elif len(self._waiting[org_id]) >= MOST_WAITING:
+            raise Busy(f"This organization already has {MOST_WAITING:,} writes waiting.")
         settled = loop.create_future()
         self._waiting[org_id].append((command, settled))
         await settled

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, create_model
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Conflict, Invalid
-from claimgraph.graph.inputs import ExpectedVersion, Input, Prose
+from claimgraph.graph.inputs import ExpectedVersion, Input, Name, Prose
 from claimgraph.graph.ledger.transaction import EventClass, Payload, Transaction
 from claimgraph.graph.lifecycle import require_version
 from claimgraph.graph.managed.placing import Place, is_steward, named_space
@@ -26,7 +26,7 @@ class Edit(Act):
     """Fields that are left out stay as they are."""
 
     expected_version: ExpectedVersion
-    clear: Annotated[list[str], Field(max_length=50)] = Field(
+    clear: Annotated[list[Name], Field(max_length=50)] = Field(
         [], description="Fields to set back to their defaults."
     )
 

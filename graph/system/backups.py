@@ -27,7 +27,7 @@ def _plain(name: str) -> str:
     return name
 
 
-FileName = Annotated[str, AfterValidator(_plain)]
+FileName = Annotated[str, Field(max_length=120), AfterValidator(_plain)]
 
 
 class BackupRequest(Input):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, computed_field
+from pydantic import AfterValidator, Field, WithJsonSchema, computed_field
 
 from claimgraph.graph.inputs import Identifier, Input, Name, Prose, text
 from claimgraph.graph.lifecycle import Lifecycle
@@ -19,7 +19,11 @@ def _checksum(given: str) -> str:
     return given.lower()
 
 
-Checksum = Annotated[str, AfterValidator(_checksum)]
+Checksum = Annotated[
+    str,
+    AfterValidator(_checksum),
+    WithJsonSchema({"type": "string", "pattern": "^[0-9a-fA-F]{64}$", "maxLength": 64}),
+]
 
 
 class ChangedObject(Input):
