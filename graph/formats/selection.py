@@ -79,11 +79,25 @@ def select(
 ) -> Selection:
     """A selection held in memory. It is whole or refused, since a reader could not tell that it was cut."""
     with streamed(graph, caller, query) as selection:
-        records = list(islice(selection.records, most + 1))
-        edges = list(islice(selection.edges, most + 1 - len(records)))
-    if len(records) + len(edges) > most:
-        raise TooLarge(f"This export would hold more than {most:,} records and edges. {advice}")
-    return selection._replace(records=records, edges=edges)
+        if not (most > MOST_SERVED and _plainly_more_than(most, graph, caller, query)):
+            records = list(islice(selection.records, most + 1))
+            edges = list(islice(selection.edges, most + 1 - len(records)))
+            if len(records) + len(edges) <= most:
+                return selection._replace(records=records, edges=edges)
+    raise TooLarge(f"This export would hold more than {most:,} records and edges. {advice}")
+
+
+def _plainly_more_than(most: int, graph: Reader, caller: Caller, query: Extent) -> bool:
+    """A count of an organization's records, which is worth its store calls only under a high limit."""
+    if query.lineage_of or query.impact_of or query.space_id:
+        return False
+    known_at = graph.sequence_at(query.known_at)
+    found = (row for model in _kinds() for row in graph.skim(model, ["visibility"], caller.sight, known_at))
+    return any(islice(found, most, None))
+
+
+def _kinds() -> list[type[Owned]]:
+    return [Observation, *belief_types(), Manifest, Run, Session, Artifact, Effect]
 
 
 @contextmanager
@@ -131,8 +145,7 @@ class _Search:
         if query.space_id:
             caller.fetch(graph, Space, query.space_id, known_at)
         chosen = caller.sight.where(project_id=query.space_id)
-        kinds: list[type[Owned]] = [Observation, *belief_types(), Manifest, Run, Session, Artifact, Effect]
-        for model in kinds:
+        for model in _kinds():
             yield from graph.scan(model, where=chosen, known_at=known_at)
 
     def _follow(self, ids: list[str]) -> list[str]:

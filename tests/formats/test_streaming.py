@@ -156,11 +156,13 @@ def test_a_failed_export_leaves_no_file(graph, operator, owner, monkeypatch, tmp
 
 
 @pytest.mark.parametrize(("notation", "other"), [("json", "Turtle"), ("svg", "GraphML")])
+@pytest.mark.parametrize("most", [1, 2])
 def test_a_format_that_is_built_whole_names_one_that_is_not(
-    graph, operator, owner, monkeypatch, tmp_path, notation, other
+    graph, operator, owner, monkeypatch, tmp_path, notation, other, most
 ):
     owner.claim(owner.observe())
-    monkeypatch.setitem(exports.BUILT_WHOLE, notation, (2, exports.BUILT_WHOLE[notation][1]))
+    monkeypatch.setattr(selection, "MOST_SERVED", 0)
+    monkeypatch.setitem(exports.BUILT_WHOLE, notation, (most, exports.BUILT_WHOLE[notation][1]))
     with pytest.raises(TooLarge, match=other):
         graph.read(operator, exports.save, Extent(), notation, tmp_path / "all")
     assert not (tmp_path / "all").exists()

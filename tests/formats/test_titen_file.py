@@ -157,3 +157,13 @@ def test_a_missing_dependency_and_a_foreign_id_name_their_lines(stranger, load):
 def test_an_export_is_known_by_its_first_line(tmp_path, content, expected):
     (path := tmp_path / "file").write_text(content, "utf-8")
     assert is_titen_export(path) is expected
+
+
+def test_an_export_that_is_not_a_record_to_a_line_is_told_so(load, monkeypatch):
+    lines = page("observations", observation())
+    for text in (json.dumps(lines, indent=1), json.dumps(lines) + "\n", as_text(lines).replace("\n", "\r")):
+        with pytest.raises(Invalid, match=r"Line 1: .*one record on each line"):
+            load(text.encode())
+    monkeypatch.setattr("claimgraph.graph.formats.titen.survey.LONGEST_LINE", 200)
+    with pytest.raises(Invalid, match="over 200 bytes"):
+        load(lines)

@@ -11,6 +11,9 @@ from claimgraph.graph.formats.titen.authors import Authors
 from claimgraph.graph.formats.titen.lines import ActorMap, Header
 from claimgraph.graph.formats.titen.reading import Numbered, on_line, read_lines
 
+LONGEST_LINE = 50_000_000
+
+_FORM = "An export has one record on each line, with a line feed after it and no array round them."
 _AGAIN = "Export it again, and follow each next_cursor until a header says complete."
 
 
@@ -43,7 +46,9 @@ def survey(file: BinaryIO, authors: Authors) -> Survey:
 
     def texts() -> Iterator[bytes]:
         nonlocal offset, cut
-        for text in file:
+        while text := file.readline(LONGEST_LINE + 1):
+            if len(text) > LONGEST_LINE:
+                raise Invalid(f"A line is over {LONGEST_LINE:,} bytes long. {_FORM}")
             cut = not text.endswith(b"\n") and not text.rstrip().endswith(b"}")
             yield text
             offset += len(text)
@@ -65,6 +70,8 @@ def survey(file: BinaryIO, authors: Authors) -> Survey:
             raise Invalid(
                 f"{refusal.message} The file ends in mid-line. {_AGAIN}", **refusal.details
             ) from None
+        if previous is None and "line" in refusal.details and "field" not in refusal.details:
+            raise Invalid(f"{refusal.message} {_FORM}", **refusal.details) from None
         raise
     if previous is None:
         raise Invalid("The file is empty.")
