@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from claimgraph.graph import clock
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+MOST_MEMOS = 16
+
 
 class ClaimGraph:
     """Safe to share between threads. Scopes are the business of the door that a caller came through."""
@@ -47,6 +49,7 @@ class ClaimGraph:
         self.outside = Outside()
         self.ledger = Ledger(store, now)
         self.keyring = Keyring(store, now)
+        self._memos = lru_cache(MOST_MEMOS)(lambda org_id, kind: kind())
 
     @cached_property
     def index(self) -> "SearchIndex":
@@ -74,7 +77,7 @@ class ClaimGraph:
         while True:
             try:
                 with self.store.read(caller.org_id, patience) as session:
-                    graph = Reader(caller.org_id, session, patience)
+                    graph = Reader(caller.org_id, session, patience, self._memos)
                     confirmed = self.keyring.confirm(graph, caller, committed=True)
                     return question(graph, confirmed, *args, **options)
             except Outrun:

@@ -1,10 +1,12 @@
 """Where people decide: disputes, proposed claims and memories, and approvals."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter
 from fastapi.responses import RedirectResponse, Response
 
+from claimgraph.api.explorer.computations import Computation
 from claimgraph.api.explorer.record import BELIEF_FAMILIES, explanation_of
 from claimgraph.api.explorer.rendering import link
 from claimgraph.api.explorer.visit import Visit, Visiting
@@ -29,7 +31,12 @@ class Sources(NamedTuple):
 async def disputes(visit: Visiting) -> Response:
     if about := visit.query.get("about"):
         return await visit.show("desk", queue="desk", found=None, cases=await _one_dispute(visit, about))
-    found = await visit.ask("disputes.list", limit=PAGE, cursor=visit.query.get("cursor"))
+    # Putting the queue in order takes a look at every dispute.
+    cursor = visit.query.get("cursor")
+    work = partial(visit.ask, "disputes.list", limit=PAGE, cursor=cursor)
+    if not (computed := await visit.compute(Computation("disputes.list", cursor, work, reusable=False))):
+        return await visit.show("working", section="Desk", heading="Desk", doing="Weighing the disputes")
+    found = computed.value
     cases = [(each, await _sources(visit, each.claim_id)) for each in found.disputes]
     return await visit.show("desk", queue="desk", found=found, cases=cases)
 

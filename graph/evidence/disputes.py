@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import islice
+from typing import cast
 
 from pydantic import Field
 
@@ -62,14 +63,17 @@ class DisputeList:
 
 def list_disputes(graph: Reader, caller: Caller, query: DisputeQuery) -> DisputeList:
     """A work queue: the dispute that most rests on comes first."""
-    where = caller.sight.where(subject_id=query.subject_id, project_id=query.project_id)
-    disputed = {
-        claim.id: claim
+    where = caller.sight.where(subject_id=query.subject_id, project_id=query.project_id, status="disputed")
+    disputed = [
+        claim_id
         for model in belief_types()
-        for claim in graph.find(model, "unusual_status", ["disputed"], where.where(status="disputed"))
-        if query.reason is None or query.reason in (claim.dispute_reasons or ())
-    }
-    resting = graph.walk(Walk(disputed, (SUPPORTS,), "downstream", where=caller.sight.where(status=LIVE)))
+        for claim_id, reasons in graph.skim(
+            model, ["dispute_reasons"], where, by=("unusual_status", "disputed")
+        )
+        if query.reason is None or query.reason in reasons
+    ]
+    cited = {edge.source for edge in graph.links(disputed, (SUPPORTS,), "downstream")}
+    resting = graph.walk(Walk(cited, (SUPPORTS,), "downstream", where=caller.sight.where(status=LIVE)))
     weights = count_dependants(resting.edges)
     queue = sorted((-weights.get(claim_id, 0), claim_id) for claim_id in disputed)
     if query.cursor:
@@ -77,8 +81,9 @@ def list_disputes(graph: Reader, caller: Caller, query: DisputeQuery) -> Dispute
             raise Invalid.field("cursor", "is not one that this list gave")
         queue = [place for place in queue if place > (-int(parsed[1]), parsed[2])]
 
-    shown = [disputed[claim_id] for _, claim_id in queue[: query.limit]]
-    citations = citations_in(with_sources(graph, [claim.id for claim in shown], caller.sight))
+    first = [claim_id for _, claim_id in queue[: query.limit]]
+    found = with_sources(graph, first, caller.sight)
+    shown, citations = [cast("Belief", found.nodes[claim_id]) for claim_id in first], citations_in(found)
     contenders = rivals_by_topic(graph, caller, shown)
     disputes = []
     for claim in shown:

@@ -90,7 +90,7 @@ class RetractionList:
 
 
 def retract_and_advise(errand: Errand, new: NewRetraction) -> RetractionResult:
-    """Finding near spellings reads every observation, so no write is made to wait for it."""
+    """Finding near spellings may read every observation, so no write is made to wait for it."""
     result = errand.finish(retract, new)
     if new.source_ref and (new.dry_run or result.unmatched_refs):
         result.near_spellings = errand.read(near_spellings, new.source_ref)

@@ -1,6 +1,6 @@
 """The typed face of a session, which is all that rules see of the store."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from claimgraph.graph.store.filters import ANYTHING, Filter
@@ -21,6 +21,8 @@ from claimgraph.graph.store.protocol import (
 from claimgraph.graph.store.records import EVERY, Record
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+Memos = Callable[[str, Callable[[], Any]], object]
 
 LARGEST_SCAN_PAGE = 1000
 LARGEST_SKIM_PAGE = 5000
@@ -31,10 +33,16 @@ class Outrun(Exception):
 
 
 class Reader:
-    def __init__(self, org_id: str, session: Session, patience: Patience | None = None) -> None:
-        self.org_id, self.patience = org_id, patience
+    def __init__(
+        self, org_id: str, session: Session, patience: Patience | None = None, memos: Memos | None = None
+    ) -> None:
+        self.org_id, self.patience, self._memos = org_id, patience, memos
         self.head: Head = session.head
         self._session = session
+
+    def memo(self, kind: Callable[[], T]) -> T:
+        """Something derived that outlives this read, and is shared with others. It may be new each time."""
+        return cast("T", self._memos(self.org_id, kind)) if self._memos else kind()
 
     def get(self, model: type[R], record_id: str, known_at: int | None = None) -> R | None:
         return self.get_many(model, (record_id,), known_at).get(record_id)
@@ -78,10 +86,17 @@ class Reader:
             after, size = page[-1].id, min(size * 4, LARGEST_SCAN_PAGE)
 
     def skim(
-        self, model: type[R], fields: Sequence[str], where: Filter = ANYTHING, known_at: int | None = None
+        self,
+        model: type[R],
+        fields: Sequence[str],
+        where: Filter = ANYTHING,
+        known_at: int | None = None,
+        *,
+        after: str | None = None,
+        by: tuple[str, str] = (EVERY, ""),
     ) -> Iterator[list[Any]]:
         """Each record's id and these fields, oldest first, at a fraction of the cost of whole records."""
-        search = Search(model.__name__, where=where, limit=LARGEST_SKIM_PAGE, known_at=known_at)
+        search = Search(model.__name__, by[0], by[1:], where, after, LARGEST_SKIM_PAGE, known_at)
         while True:
             page = self._current(search=search).skim(search, fields)
             yield from page
@@ -95,9 +110,9 @@ class Reader:
         search = Search(model.__name__, index, values, where)
         return self._current(search=search).count(search)
 
-    def tally(self, model: type[R], field: str, where: Filter = ANYTHING) -> dict[str, int]:
-        """Reads every record of the type, so it is for reports and not for each request."""
-        return self._current().tally(Search(model.__name__, where=where), field)
+    def tally(self, model: type[R], field: str, values: Collection[str], where: Filter) -> dict[str, int]:
+        """How many records have each of these values of an indexed field."""
+        return self._current().tally(Search(model.__name__, field, values, where), field) if values else {}
 
     def walk(self, walk: Walk) -> Subgraph:
         return self._current().walk(walk) if walk.start else Subgraph({}, {}, [])

@@ -65,7 +65,11 @@ def _commands(bench):
 
 def _pages(bench):
     def page(path, **query):
-        return bench.client.get(path, **query).raise_for_status()
+        """Until it is whole. A slow page first answers 202, and fills in."""
+        answer = bench.client.get(path, **query)
+        while answer.status_code == 202:
+            answer = bench.client.get(answer.headers["location"])
+        answer.raise_for_status()
 
     workload = bench.workload
     return {

@@ -100,6 +100,18 @@ def test_a_preview_lists_near_spellings_but_not_other_numbers(owner):
     assert {spelling["source_ref"] for spelling in preview["near_spellings"]} == set(near)
 
 
+def test_near_spellings_follow_what_arrives_and_keep_to_the_callers_sight(owner):
+    def near():
+        preview = data(retract(owner, source_ref="March survey", dry_run=True))
+        return {each["source_ref"]: each["observations"] for each in preview["near_spellings"]}
+
+    owner.observe(ref="march survey")
+    assert near() == {"march survey": 1}
+    owner.observe(ref="March suvrey"), owner.observe(ref="March suvrey")
+    owner.colleague().observe(ref="MARCH SURVEY", visibility="private")
+    assert near() == {"march survey": 1, "March suvrey": 2}
+
+
 def test_undoing_one_retraction_leaves_what_another_covers(owner):
     both, one = owner.observe(), owner.observe()
     claims = owner.claim(both), owner.claim(one)
