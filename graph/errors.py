@@ -65,3 +65,9 @@ class Busy(Unavailable):
 
     def __init__(self, crowd: str) -> None:
         super().__init__(f"{crowd} Try again shortly.")
+
+
+class ExtractionFailed(Refusal):
+    """No model gave a reply that could be used. The extraction that says so is stored."""
+
+    code = "EXTRACTION_FAILED"

@@ -4,6 +4,7 @@ from claimgraph.api.client.clients import AsyncClient, Client
 from claimgraph.api.client.failures import Unreachable, Unreadable
 from claimgraph.graph.errors import (
     Conflict,
+    ExtractionFailed,
     Forbidden,
     Invalid,
     NotFound,
@@ -19,6 +20,7 @@ __all__ = [
     "AsyncClient",
     "Client",
     "Conflict",
+    "ExtractionFailed",
     "Forbidden",
     "Invalid",
     "NewObservation",

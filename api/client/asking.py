@@ -1,8 +1,9 @@
 """The calls that ask what is believed, and why. A list's `limit` is the most that it gives in all."""
 
 from collections.abc import AsyncGenerator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
+from claimgraph.api.client import keywords
 from claimgraph.api.client.operations import Fields, Operation
 from claimgraph.api.client.references import ClaimRef, ObservationRef, Ref, id_of
 from claimgraph.api.client.session import Session
@@ -39,7 +40,7 @@ class Asking:
     _session: Session
 
     @Answers
-    async def get_claim(self, /, claim: ClaimRef, **fields: object) -> ClaimView:
+    async def get_claim(self, /, claim: ClaimRef, **fields: Unpack[keywords.AsOf]) -> ClaimView:
         """One claim, as it stands now or did at `known_at`."""
         return await self._session.ask(GET_CLAIM, [id_of(claim)], fields)
 
@@ -50,32 +51,39 @@ class Asking:
 
     @Yields
     def claims(
-        self, /, q: str | None = None, *, limit: int | None = None, **fields: object
+        self, /, q: str | None = None, *, limit: int | None = None, **fields: Unpack[keywords.ClaimListing]
     ) -> AsyncGenerator[ClaimView, None]:
         """Claims in any status: oldest first or, with words to search for, best match first."""
-        return self._session.each(CLAIMS, (), {"q": q} | fields, "claims", limit)
+        return self._session.each(CLAIMS, (), {"q": q, **fields}, "claims", limit)
 
     @Yields
     def observations(
-        self, /, q: str | None = None, *, limit: int | None = None, **fields: object
+        self,
+        /,
+        q: str | None = None,
+        *,
+        limit: int | None = None,
+        **fields: Unpack[keywords.ObservationListing],
     ) -> AsyncGenerator[ObservationView, None]:
         """Observations: oldest first or, with words to search for, best match first."""
-        return self._session.each(OBSERVATIONS, (), {"q": q} | fields, "observations", limit)
+        return self._session.each(OBSERVATIONS, (), {"q": q, **fields}, "observations", limit)
 
     @Yields
-    def disputes(self, /, *, limit: int | None = None, **fields: object) -> AsyncGenerator[Dispute, None]:
+    def disputes(
+        self, /, *, limit: int | None = None, **fields: Unpack[keywords.DisputeListing]
+    ) -> AsyncGenerator[Dispute, None]:
         """Open disputes with their grounds. The one that most rests on comes first."""
         return self._session.each(DISPUTES, (), fields, "disputes", limit)
 
     @Answers
-    async def why(self, /, claim: ClaimRef, **fields: object) -> Explanation:
+    async def why(self, /, claim: ClaimRef, **fields: Unpack[keywords.Explaining]) -> Explanation:
         """Why a claim has its status, trust and visibility, and what it cannot stand without."""
         return await self._session.ask(EXPLAIN, [id_of(claim)], fields)
 
     explain = why
 
     @Answers
-    async def evidence(self, /, claim: ClaimRef, **fields: object) -> ClaimEvidence:
+    async def evidence(self, /, claim: ClaimRef, **fields: Unpack[keywords.AsOf]) -> ClaimEvidence:
         """A claim, with what directly supports, contradicts and qualifies it."""
         return await self._session.ask(EVIDENCE, [id_of(claim)], fields)
 
@@ -85,19 +93,23 @@ class Asking:
         return self._session.each(HISTORY, [id_of(claim)], {}, "history", limit)
 
     @Answers
-    async def lineage(self, /, record: Ref, *, limit: int | None = None, **fields: object) -> "Provenance":
+    async def lineage(
+        self, /, record: Ref, *, limit: int | None = None, **fields: Unpack[keywords.Walking]
+    ) -> "Provenance":
         """Everything that a record came from, as a networkx graph."""
         return await self._walk(LINEAGE, id_of(record), limit, fields)
 
     @Answers
-    async def impact(self, /, record: Ref, *, limit: int | None = None, **fields: object) -> "Provenance":
+    async def impact(
+        self, /, record: Ref, *, limit: int | None = None, **fields: Unpack[keywords.Walking]
+    ) -> "Provenance":
         """Everything that came of a record, as a networkx graph."""
         return await self._walk(IMPACT, id_of(record), limit, fields)
 
     @Answers
-    async def what_if(self, /, source_ref: str, **fields: object) -> Briefing:
+    async def what_if(self, /, source_ref: str, **fields: Unpack[keywords.Briefing]) -> Briefing:
         """What would fall, weaken or stand if a source were retracted."""
-        asked = {"source_ref": source_ref, "limit": LARGEST_WALK} | fields
+        asked = {"source_ref": source_ref, "limit": LARGEST_WALK, **fields}
         return await self._session.ask(BRIEF, (), asked)
 
     async def _walk(

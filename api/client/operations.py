@@ -8,11 +8,11 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 from urllib.parse import quote, urlencode
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
-from claimgraph.api.client.failures import Unreadable
+from claimgraph.api.client.reading import Shape
 from claimgraph.graph.errors import Invalid, NotFound, OutOfReach
-from claimgraph.graph.inputs import DEEPEST_JSON, Input, Query, field_path, parse, require_storable
+from claimgraph.graph.inputs import DEEPEST_JSON, Input, Query, parse, require_storable
 
 if TYPE_CHECKING:
     from claimgraph.api.wire.routes import Route, RouteTable
@@ -56,18 +56,18 @@ class Operation(Generic[T]):
         return Request(self.method, self._filled(ids), query, headers, content)
 
     def read(self, content: bytes) -> T:
-        return cast(T, content if self.answer is bytes else _read(self._envelope, content).data)
+        return cast(T, content if self.answer is bytes else self._envelope.read(content).data)
 
     def read_message(self, content: bytes) -> T:
-        return cast(T, _read(self._message, content))
+        return cast(T, self._message.read(content))
 
     @cached_property
-    def _envelope(self) -> TypeAdapter[Any]:
-        return TypeAdapter(make_dataclass("Answer", [("data", self.answer)]))
+    def _envelope(self) -> Shape:
+        return Shape(make_dataclass("Answer", [("data", self.answer)]))
 
     @cached_property
-    def _message(self) -> TypeAdapter[Any]:
-        return TypeAdapter(self.answer)
+    def _message(self) -> Shape:
+        return Shape(self.answer)
 
     def _filled(self, ids: Sequence[str]) -> str:
         if len(ids) != self.path.count("{"):
@@ -76,16 +76,6 @@ class Operation(Generic[T]):
             )
         segments = map(_segment, ids)
         return "/".join(next(segments) if part.startswith("{") else part for part in self.path.split("/"))
-
-
-def _read(shape: TypeAdapter[Any], content: bytes) -> Any:
-    try:
-        # A newer server may add fields, also to the types that refuse unknown ones as input.
-        return shape.validate_json(content, extra="ignore")
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        cause = ": ".join(filter(None, [field_path(error["loc"]), error["msg"]]))
-    raise Unreadable(f"The answer is not one that this client understands ({cause}).")
 
 
 def _as_json(value: Any, depth: int = 0) -> Any:

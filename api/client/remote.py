@@ -24,6 +24,7 @@ _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 class _Remote:
     lossy = True
+    _http: httpx.Client | httpx.AsyncClient
 
     def __init__(self, url: str | None, key: str | None) -> None:
         self._url = _base((os.environ.get(URL_VARIABLE) or USUAL_URL) if url is None else url)
@@ -65,6 +66,8 @@ class _Remote:
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
+        if self._http.is_closed:
+            raise RuntimeError("The client is closed.")
         try:
             yield
         except httpx.RequestError as error:
@@ -76,7 +79,7 @@ class _Remote:
 class BlockingRemote(_Remote):
     def __init__(self, url: str | None, key: str | None) -> None:
         super().__init__(url, key)
-        self._http = httpx.Client(**self._pool())
+        self._http: httpx.Client = httpx.Client(**self._pool())
 
     async def send(self, request: Request, timeout: float) -> bytes:
         with self._reaching():
@@ -100,16 +103,28 @@ class BlockingRemote(_Remote):
 class AwaitedRemote(_Remote):
     def __init__(self, url: str | None, key: str | None) -> None:
         super().__init__(url, key)
-        self._http = httpx.AsyncClient(**self._pool())
+        self._http: httpx.AsyncClient = httpx.AsyncClient(**self._pool())
         # httpx's pool goes through all that waits in it at each step, so a crowd waits here instead.
         self._turns = asyncio.Semaphore(MOST_AT_ONCE)
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def _require_own_loop(self) -> None:
+        """Its connections would otherwise fail in the middle of a request, which may have been sent."""
+        self._loop = self._loop or asyncio.get_running_loop()
+        if self._loop is not asyncio.get_running_loop():
+            raise RuntimeError(
+                "This AsyncClient was used in another event loop. "
+                "Make one in each asyncio.run(), or use Client."
+            )
 
     async def send(self, request: Request, timeout: float) -> bytes:
+        self._require_own_loop()
         async with self._turns:
             with self._reaching():
                 return _content(await self._http.send(self._built(request, timeout)))
 
     async def stream(self, request: Request, timeout: float) -> AsyncGenerator[bytes, None]:
+        self._require_own_loop()
         with self._reaching():
             async with aclosing(await self._http.send(self._built(request, timeout), stream=True)) as answer:
                 if not answer.is_success:

@@ -15,7 +15,7 @@ from claimgraph.api.client.headers import plain
 from claimgraph.api.client.links import Link
 from claimgraph.api.client.operations import Fields, Operation, Request
 from claimgraph.graph.access.caller import View
-from claimgraph.graph.errors import Invalid, Refusal
+from claimgraph.graph.errors import ExtractionFailed, Invalid, Refusal
 
 T = TypeVar("T")
 
@@ -148,6 +148,8 @@ class Session:
 
 
 def _passing(failed: Refusal) -> bool:
+    if isinstance(failed, ExtractionFailed):
+        return False  # Under the same idempotency key, it would only be told of the same failure.
     return failed.code == Unreachable.code or failed.details.get("status") in PASSING_STATUSES
 
 

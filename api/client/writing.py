@@ -1,8 +1,9 @@
 """The calls that record evidence and change what is believed. `fields` are the rest of the route's own."""
 
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TypeVar, Unpack
 
+from claimgraph.api.client import keywords
 from claimgraph.api.client.asking import GET_CLAIM
 from claimgraph.api.client.operations import Fields, Operation
 from claimgraph.api.client.references import (
@@ -55,17 +56,17 @@ class Writing:
         subject_id: str,
         kind: ObservationKind,
         source: str | Source,
-        **fields: object,
+        **fields: Unpack[keywords.Observing],
     ) -> Receipt:
         """Record a piece of evidence. It is private unless `visibility` says otherwise."""
-        origin = {"type": SOURCE_TYPE, "ref": source} if isinstance(source, str) else source
-        new = {"content": content, "subject_id": subject_id, "kind": kind, "source": origin}
-        return await self._session.ask(OBSERVE, (), new | fields)
+        new = {"content": content, "subject_id": subject_id, "kind": kind, "source": source}
+        return await self._session.ask(OBSERVE, (), _sourced({**new, **fields}))
 
     @Answers
     async def observe_all(self, observations: Iterable[NewObservation | Fields]) -> list[Receipt]:
         """Record up to 1,000 observations: all of them, or none."""
-        return (await self._session.ask(OBSERVE_ALL, (), {"observations": list(observations)})).observations
+        new = [_sourced(each) if isinstance(each, Mapping) else each for each in observations]
+        return (await self._session.ask(OBSERVE_ALL, (), {"observations": new})).observations
 
     @Answers
     async def claim(
@@ -80,12 +81,12 @@ class Writing:
         kind: ClaimKind = "semantic_fact",
         project_id: str | None = None,
         workspace_id: str | None = None,
-        **fields: object,
+        **fields: Unpack[keywords.Claiming],
     ) -> MadeClaim:
         """Make a claim from observations or other claims."""
         new = {"statement": statement, "kind": kind, "sources": cited(supports, contradicts, qualifies)}
         place = {"subject_id": subject_id, "project_id": project_id, "workspace_id": workspace_id}
-        return (await self._session.ask(CONSOLIDATE, (), {**place, "claims": [new | fields]})).claims[0]
+        return (await self._session.ask(CONSOLIDATE, (), {**place, "claims": [{**new, **fields}]})).claims[0]
 
     @Answers
     async def cite(
@@ -96,11 +97,11 @@ class Writing:
         supports: Evidence = (),
         contradicts: Evidence = (),
         qualifies: Evidence = (),
-        **fields: object,
+        **fields: Unpack[keywords.Citing],
     ) -> RevisedClaim:
         """Attach evidence to a claim; everything that rests on it is re-evaluated."""
         sources = cited(supports, contradicts, qualifies)
-        return await self._session.ask(CITE, [id_of(claim)], {"sources": sources} | fields)
+        return await self._session.ask(CITE, [id_of(claim)], {"sources": sources, **fields})
 
     @Answers
     async def withdraw(
@@ -112,12 +113,12 @@ class Writing:
         supports: Evidence = (),
         contradicts: Evidence = (),
         qualifies: Evidence = (),
-        **fields: object,
+        **fields: Unpack[keywords.Rehearsing],
     ) -> RevisedClaim:
         """Take away links that were made by mistake."""
         sources = cited(supports, contradicts, qualifies)
         return await self._session.ask(
-            WITHDRAW, [id_of(claim)], {"sources": sources, "reason": reason} | fields
+            WITHDRAW, [id_of(claim)], {"sources": sources, "reason": reason, **fields}
         )
 
     @Answers
@@ -129,28 +130,32 @@ class Writing:
         reason: str,
         dismiss: Evidence = (),
         reject: bool = False,
-        **fields: object,
+        **fields: Unpack[keywords.Deciding],
     ) -> RevisedClaim:
         """Uphold a disputed claim by dismissing named contradictions, or reject it."""
         verdict = {"outcome": "reject" if reject else "uphold", "dismiss": ids_of(dismiss), "reason": reason}
-        return await self._decide(RESOLVE, claim, verdict | fields)
+        return await self._decide(RESOLVE, claim, {**verdict, **fields})
 
     @Answers
     async def supersede(
-        self, /, claim: ClaimRef, *, by: ClaimRef, reason: str, **fields: object
+        self, /, claim: ClaimRef, *, by: ClaimRef, reason: str, **fields: Unpack[keywords.Deciding]
     ) -> EndedClaim:
         """Replace a claim with another."""
-        return await self._decide(SUPERSEDE, claim, {"superseded_by": id_of(by), "reason": reason} | fields)
+        return await self._decide(SUPERSEDE, claim, {"superseded_by": id_of(by), "reason": reason, **fields})
 
     @Answers
-    async def revoke(self, /, claim: ClaimRef, *, reason: str, **fields: object) -> EndedClaim:
+    async def revoke(
+        self, /, claim: ClaimRef, *, reason: str, **fields: Unpack[keywords.Deciding]
+    ) -> EndedClaim:
         """Withdraw a claim that was wrong."""
-        return await self._decide(REVOKE, claim, {"reason": reason} | fields)
+        return await self._decide(REVOKE, claim, {"reason": reason, **fields})
 
     @Answers
-    async def expire(self, /, claim: ClaimRef, *, reason: str, **fields: object) -> EndedClaim:
+    async def expire(
+        self, /, claim: ClaimRef, *, reason: str, **fields: Unpack[keywords.Deciding]
+    ) -> EndedClaim:
         """End a claim that was true until now."""
-        return await self._decide(EXPIRE, claim, {"reason": reason} | fields)
+        return await self._decide(EXPIRE, claim, {"reason": reason, **fields})
 
     @Answers
     async def retract(
@@ -161,17 +166,19 @@ class Writing:
         source_ref: str | list[str] | None = None,
         reason: str | None = None,
         dry_run: bool = False,
-        **fields: object,
+        **fields: Unpack[keywords.SourceNarrowing],
     ) -> RetractionResult:
         """Retract observations, or everything from a source. Only a dry run needs no reason."""
         named = None if observations is None else ids_of(observations)
         new = {"observation_ids": named, "source_ref": source_ref, "reason": reason, "dry_run": dry_run}
-        return await self._session.ask(RETRACT, (), new | fields)
+        return await self._session.ask(RETRACT, (), {**new, **fields})
 
     @Answers
-    async def undo(self, /, retraction: RetractionRef, *, reason: str, **fields: object) -> RetractionResult:
+    async def undo(
+        self, /, retraction: RetractionRef, *, reason: str, **fields: Unpack[keywords.Rehearsing]
+    ) -> RetractionResult:
         """Bring back what a retraction took out of force."""
-        return await self._session.ask(UNDO, [id_of(retraction)], {"reason": reason} | fields)
+        return await self._session.ask(UNDO, [id_of(retraction)], {"reason": reason, **fields})
 
     async def _decide(self, act: Operation[T], claim: ClaimRef, fields: dict[str, object]) -> T:
         """The version expected is the one that the caller holds or, given only an id, the current one."""
@@ -181,3 +188,11 @@ class Writing:
                 held or (await self._session.ask(GET_CLAIM, [id_of(claim)], {})).version
             )
         return await self._session.ask(act, [id_of(claim)], fields)
+
+
+def _sourced(observation: Fields) -> Fields:
+    source = observation.get("source")
+    return {
+        **observation,
+        **({"source": {"type": SOURCE_TYPE, "ref": source}} if isinstance(source, str) else {}),
+    }

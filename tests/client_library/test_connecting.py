@@ -3,10 +3,11 @@ import json
 import subprocess
 import sys
 import traceback
+from dataclasses import replace
 
 import pytest
 
-from claimgraph.api.client import AsyncClient, Client, Invalid, Refusal, Unreadable
+from claimgraph.api.client import AsyncClient, Client, ExtractionFailed, Invalid, Refusal, Unreadable
 from tests.client_library.records import claim, observe
 from tests.stand_in import stand_in
 
@@ -65,6 +66,52 @@ def test_fields_that_a_newer_server_adds_are_ignored(url, owner):
             assert older.why(made) == client.why(made)
             assert older.evidence(made) == client.evidence(made)
             assert older.call("spaces.get", space) == client.call("spaces.get", space)
+
+
+def test_a_choice_that_a_newer_server_adds_is_given_as_text(url, owner):
+    def newer(request):
+        answer = owner.get(request.path).text.replace('"active"', '"dormant"').replace('"private"', '"guild"')
+        return 200, {}, answer.encode()
+
+    with Client(url, key=owner.secret) as client, stand_in(newer) as server:
+        made, space = claim(client, supports=observe(client)), owner.space()
+        with Client(server.url, key="key") as older:
+            assert older.why(made).claim == replace(
+                client.get_claim(made), status="dormant", visibility="guild"
+            )
+            assert [each.status for each in older.claims()] == ["dormant"]
+            assert older.call("spaces.get", space).status == "dormant"
+
+
+def test_a_failed_extraction_is_raised_and_not_tried_again(make):
+    body = {"error": {"code": "EXTRACTION_FAILED", "message": "It failed."}, "meta": {"problem": "refused"}}
+    with stand_in(lambda _: (502, {}, json.dumps(body).encode())) as server, pytest.raises(ExtractionFailed):
+        make(lambda kind: kind(server.url, key="key")).call("extraction.extract")
+    assert len(server.requests) == 1
+
+
+def test_an_awaited_client_sends_nothing_from_a_second_event_loop(url, owner):
+    client = AsyncClient(url, key=owner.secret)
+    with asyncio.Runner() as first:
+        first.run(observe(client))
+        with asyncio.Runner() as second, pytest.raises(RuntimeError, match="another event loop"):
+            second.run(observe(client))
+        first.run(client.close())
+    with Client(url, key=owner.secret) as blocking:
+        assert len(list(blocking.observations())) == 1
+
+
+def test_a_closed_client_says_so(client):
+    client.close()
+    with pytest.raises(RuntimeError, match="The client is closed"):
+        observe(client)
+
+
+def test_a_batch_takes_a_source_as_text_as_one_observation_does(client):
+    (made,) = client.observe_all(
+        [{"content": "Hot.", "subject_id": "kiln", "kind": "decision", "source": "log"}]
+    )
+    assert [each.observation_id for each in client.observations(source_ref="log")] == [made.observation_id]
 
 
 def test_a_page_that_is_not_an_answer_is_unreadable(make):
