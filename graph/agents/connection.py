@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import ApiKey, Owned
 from claimgraph.graph.context.index import SearchIndex
-from claimgraph.graph.errors import Forbidden, NotFound, OutOfReach
+from claimgraph.graph.errors import Forbidden, Invalid, NotFound, OutOfReach
 from claimgraph.graph.evidence.records import Evidence
 from claimgraph.graph.inputs import Identifier, Query
 from claimgraph.graph.managed.placing import named_space
@@ -93,6 +93,8 @@ def named(graph: Reader, caller: Caller, model: type[E], record_id: str, field: 
     """Absent, foreign and hidden records get one refusal."""
     record = graph.get(model, record_id)
     if record is None or not caller.sees(record):
+        if (other := graph.get(Evidence, record_id)) and caller.sees(other):
+            raise Invalid.field(field, f"needs a claim's id, and that {other.noun} is no claim")
         noun = "claim or observation" if model is Evidence else "claim"
         raise NotFound(f'Field "{field}" names no {noun} that you can see. Copy a whole id from an answer.')
     return record

@@ -43,7 +43,11 @@ class Recollection(Input):
     )
     subject: Identifier | None = Field(None, description="Only about this subject. Usually omitted.")
     space_id: Identifier | None = Field(None, description="Search this Space instead. Usually omitted.")
-    at: Instant | None = Field(None, description="For what was true on another date, such as 2026-03-04.")
+    at: Instant | None = Field(
+        None,
+        description="For the live claims that are valid on another date, such as 2026-03-04. "
+        "A superseded claim is never given.",
+    )
     max_tokens: Annotated[int, Field(ge=300, le=32_000), Whole] = Field(
         1500, description="Roughly the longest answer that you want."
     )
@@ -87,7 +91,10 @@ def _matching(
     if beliefs:
         answer.say(f"{counted(len(beliefs), 'claim')}:")
     elif not manifest.omitted:
-        answer.say("No live claim matches. Try other words, or omit query to list the newest.")
+        answer.say(
+            f"No live claim that is valid {_when(asked)} matches. "
+            "Try other words, or omit query to list the newest."
+        )
     for given in manifest.items:
         answer.belief(beliefs[given.id], longest=None)
 
@@ -108,21 +115,37 @@ def _newest(graph: Reader, caller: Caller, connection: Connection, asked: Recoll
     now, gate = asked.at or max(graph.head.at, clock.now()), Gate.of(space)
     if gate.evidence:
         raise Invalid.field("query", "is required in a Space that has a policy on evidence")
-    current = (claim for claim in graph.scan(Claim, index, [value], where) if claim.valid_at(now))
-    newest = deque(enumerate(current, 1), maxlen=MOST_CANDIDATES)
-    total, room, taken = newest[-1][0] if newest else 0, asked.max_tokens - RESERVED_TOKENS, []
-    for _, claim in reversed(newest):
+    room, total, at_other_times, taken = asked.max_tokens - RESERVED_TOKENS, 0, 0, []
+    newest = deque[str](maxlen=max(MOST_CANDIDATES, room // TOKENS_BESIDE_A_STATEMENT))
+    for claim_id, start, end in graph.skim(Claim, ["valid_from", "valid_to"], where, by=(index, value)):
+        if start <= now and (end is None or now < end):
+            newest.append(claim_id)
+            total += 1
+        else:
+            at_other_times += 1
+    claims = graph.get_many(Claim, list(newest))
+    for claim in (claims[each] for each in reversed(newest)):
         if (cost := _line_cost(claim.statement)) <= room:
             room -= cost
             taken.append(claim)
     answer = Answer(graph.head.sequence, caller)
-    answer.say(f"{counted(len(taken), 'claim')}, newest first:" if total else "No live claim is stored.")
+    answer.say(
+        f"{counted(len(taken), 'claim')}, newest first:"
+        if total
+        else f"No live claim here is valid {_when(asked)}."
+    )
     for claim in taken:
         answer.belief(claim, longest=None)
     if total > len(taken):
         answer.say(f"Left out: {total - len(taken):,} for lack of room (raise max_tokens, or give a query).")
+    if at_other_times:
+        answer.say(f'Valid only on other dates: {at_other_times:,} (give "at").')
     _suggest_why(answer)
     return answer
+
+
+def _when(asked: Recollection) -> str:
+    return "then" if asked.at else "now"
 
 
 def _suggest_why(answer: Answer) -> None:

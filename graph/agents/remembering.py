@@ -68,6 +68,14 @@ class _Placed(NamedTuple):
     old: Claim | None
 
 
+class _Stored(NamedTuple):
+    """The claim that now holds the statement, and how that came about."""
+
+    claim_id: str
+    outcome: str
+    new_evidence_id: str | None = None
+
+
 def remember(errand: Errand, connection: Connection, new: Remembrance) -> str:
     errand.caller.require_scope("claims:write")
     new.require_whole(errand.caller)
@@ -88,7 +96,7 @@ def _remember(
     tx: Transaction, caller: Caller, connection: Connection, new: Remembrance, alike: list[str]
 ) -> str:
     placed = _placed(tx, caller, connection, new)
-    claim_id, outcome = _store(tx, caller, connection, placed, _readable(tx, caller, alike))
+    claim_id, outcome, evidence_id = _store(tx, caller, connection, placed, _readable(tx, caller, alike))
     moved, old = [], placed.old
     if old and old.superseded_by != claim_id:
         moved = revising.replace(tx, caller, old, caller.fetch(tx, Claim, claim_id), None, "statement")
@@ -96,6 +104,11 @@ def _remember(
     claim = caller.fetch(tx, Claim, claim_id)
     answer = Answer(tx.head.sequence, caller)
     answer.belief(claim, outcome)
+    # After the claim, since a model takes the first id in an answer for that of what it remembered.
+    if evidence_id:
+        answer.say(f"Its evidence is {plain_id(evidence_id)}.")
+    if claim.live and not claim.valid_at(tx.now):
+        answer.say('It is not valid now, so recall gives it only with an "at" within its dates.')
     if claim.status == "unsupported":
         answer.say("None of its supports is live, so recall will not give it. Call why for the cause.")
     if old:
@@ -141,12 +154,14 @@ def _readable(graph: Reader, caller: Caller, ids: list[str]) -> list[Claim]:
 
 def _store(
     tx: Transaction, caller: Caller, connection: Connection, placed: _Placed, alike: list[Claim]
-) -> tuple[str, str]:
-    """The claim that now holds the statement, and how that came about."""
+) -> _Stored:
     new, subject_id, place, old = placed
     twins = [each for each in alike if _says_the_same(each, new, tx.now)]
     here = caller.principal_id, subject_id, place
     own = [each for each in twins if (each.actor_id, each.subject_id, Place.of(each)) == here]
+    if new.visibility == "organization":
+        # Sharing a private claim is no echo of it, though it can only have been shown to its own author.
+        twins = [each for each in twins if each in own or each.visibility != "private"]
     if old:
         twins = own = [each for each in own if each.live and not replacement_obstacle(old, each)]
     supports = [named(tx, caller, Evidence, each, f"based_on[{n}]") for n, each in enumerate(new.based_on)]
@@ -154,7 +169,7 @@ def _store(
         citations = citations_in(with_sources(tx, [each.id for each in own], caller.sight))
         for twin in sorted(own, key=lambda each: not each.live):
             if new.among(citations[twin.id], "supports") and not (supports and twin.live):
-                return twin.id, "Nothing stored. This evidence is already on record for"
+                return _Stored(twin.id, "Nothing stored. This evidence is already on record for")
         occasion = f"supersedes {old.id}"[:200] if old else "remember"
         supports.append(testimony.observe(tx, caller, connection, new, subject_id, place, occasion))
     supports = list({each.id: each for each in supports}.values())
@@ -162,16 +177,19 @@ def _store(
     with revising.sources_called([*(f"based_on[{n}]" for n in range(len(set(new.based_on)))), "evidence"]):
         if standing := next((each for each in own if each.status in COMPUTED), None):
             revised = linking.cite(tx, caller, standing.id, Attachment(sources=list(map(cited, supports))))
-            return standing.id, _ECHO if revised.echoes else "Already known. The evidence was added to"
+            return _Stored(
+                standing.id, _ECHO if revised.echoes else "Already known. The evidence was added to"
+            )
         # A copy of what the run was told would stay standing when the original falls.
         for twin in (each for each in twins if each.status in COMPUTED):
             if _only_echoes(tx, twin, supports):
-                return twin.id, _ECHO
+                return _Stored(twin.id, _ECHO)
         made = consolidate(tx, caller, _consolidation(caller, placed, supports)).claims[0]
     if tx.notes["replayed"]:
-        return made.claim_id, "Nothing stored. This is already on record as"
-    kept = f" with evidence {plain_id(supports[-1].id)}" if new.evidence else ""
-    return made.claim_id, f"Remembered ({made.visibility}){kept}:"
+        return _Stored(made.claim_id, "Nothing stored. This is already on record as")
+    return _Stored(
+        made.claim_id, f"Remembered ({made.visibility}):", supports[-1].id if new.evidence else None
+    )
 
 
 _ECHO = "An echo, which confirms nothing: this run had already been shown"

@@ -73,6 +73,12 @@ def replace(
     """Supersede one's own claim, and give the others that this moved. `field` is what named the new one."""
     require_own(caller, old)
     _require_open(old)
+    if old.live and old.valid_at(tx.now) and new.valid_from > tx.now:
+        raise Invalid(
+            f"The new claim begins at {new.valid_from} and the old one would end now, so nothing would be "
+            'recalled until then. Remember the old statement with "supersedes" and that time as "valid_to", '
+            'and the new one with "valid_from" and no "supersedes".'
+        )
     decision = Supersession(expected_version=old.version, superseded_by=new.id, reason=reason)
     try:
         ended = endings.supersede(tx, caller, old.id, decision)

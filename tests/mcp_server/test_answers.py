@@ -42,6 +42,11 @@ def test_recall_has_no_cap_on_a_kind_keeps_to_its_budget_and_counts_what_it_left
     assert f"Left out: {40 - short.count('claim_')} for lack of room" in short
 
 
+def test_a_listing_is_cut_only_by_its_budget(owner, agent):
+    newest = [each for _ in range(5) for each in many_claims(owner, 45)]
+    assert set(re.findall(r"claim_\w+", agent.call("recall", max_tokens=32_000))) == set(newest)
+
+
 def test_recall_spans_subjects_unless_one_is_named(agent):
     ada, bo = (agent.remember(f"{name} pays by card.", subject=name) for name in ("Ada", "Bo"))
     assert re.findall(r"claim_\w+", agent.call("recall")) == [bo, ada]
