@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 THREADS = 32
 MOST_WAITING = 1000
-"""For a thread, among reads and again among errands."""
+"""For a thread, in each pool."""
 KEY_USE_INTERVAL_SECONDS = 60
 CHORE_THREADS = 8
 
@@ -54,6 +54,7 @@ class ServedGraph:
         self._readers = _Pool("read")
         self._writers = ThreadPoolExecutor(THREADS, "write")
         self._errands = _Pool("errand")
+        self._consulting = _Pool("model call")
         self._choring = ThreadPoolExecutor(CHORE_THREADS, "chore")
         self._watching = ThreadPoolExecutor(1, "chore-watch")
         self._queue = CommandQueue(graph.ledger, self._writers)
@@ -89,12 +90,17 @@ class ServedGraph:
         return outcome
 
     async def perform(
-        self, caller: Caller, work: Callable[..., T], *args: Any, idempotency: Idempotency | None = None
+        self,
+        caller: Caller,
+        work: Callable[..., T],
+        *args: Any,
+        idempotency: Idempotency | None = None,
+        calls_model: bool = False,
     ) -> Outcome[T]:
         steps = Steps(self.graph, caller, idempotency)
         # The key is confirmed before anything outside is touched in its name.
         await self.read(caller, keys.principal)
-        result = await self._errands.run(work, steps, *args)
+        result = await (self._consulting if calls_model else self._errands).run(work, steps, *args)
         finished = steps.finished or Outcome(result, {}, wrote=False)
         return Outcome(result, finished.notes, finished.wrote)
 
@@ -107,6 +113,7 @@ class ServedGraph:
         self._watching.shutdown(cancel_futures=True)
         self._choring.shutdown(cancel_futures=True)
         self._errands.shutdown(cancel_futures=True)
+        self._consulting.shutdown(cancel_futures=True)
         self._writers.shutdown()
         self.graph.store.close()
 

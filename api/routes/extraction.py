@@ -22,7 +22,10 @@ proposals.list(ProposalQuery, "list_proposals")
 @router.post("/extractions", "extraction:write", creates=True)
 async def extract(body: NewExtraction, call: Call) -> Envelope[Extracted]:
     """Propose claims from one batch of observations: by rule, and then with a model. No claim is made."""
-    return await call.perform(extracting.extract, body)
+    run = call.perform if body.rules_only or body.dry_run else call.consult
+    answer = await run(extracting.extract, body)
+    answer.data.require_success()
+    return answer
 
 
 @router.post("/proposals/{id}/accept", "claims:write")

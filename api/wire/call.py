@@ -44,6 +44,14 @@ class Call:
     ) -> Envelope[T]:
         return _written(await self.graph.perform(self.caller, work, *args, idempotency=self.idempotency))
 
+    async def consult(
+        self, work: Callable[Concatenate[Errand, P], T], *args: P.args, **_: P.kwargs
+    ) -> Envelope[T]:
+        """An errand that waits for a model, which may take minutes, and so must hold up no other."""
+        return _written(
+            await self.graph.perform(self.caller, work, *args, idempotency=self.idempotency, calls_model=True)
+        )
+
 
 def _written(outcome: Outcome[T]) -> Envelope[T]:
     return Envelope(outcome.result, {"replayed": False, **outcome.notes}, outcome.wrote)

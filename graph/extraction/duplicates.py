@@ -13,14 +13,15 @@ Known = dict[str, Duplicate]
 
 
 def among_claims(graph: Reader, beside: About, texts: Iterable[str]) -> Known:
-    """In any status, so that a claim that was revoked does not come back. It reads a subject's claims."""
+    """In any status, so that a claim that was revoked does not come back. It skims a subject's claims."""
     wanted = set(map(wording, texts))
     shelves = [shelf(beside.subject_id, audience) for audience in audiences_containing(beside)]
     here = ANYTHING.where(project_id=[beside.project_id], workspace_id=[beside.workspace_id])
     return {
-        said: Duplicate(claim_id=claim.id)
-        for claim in graph.scan(Claim, "shelf", shelves if wanted else [], here)
-        if (said := wording(claim.statement)) in wanted
+        said: Duplicate(claim_id=claim_id)
+        for each in (shelves if wanted else ())
+        for claim_id, statement in graph.skim(Claim, ["statement"], here, by=("shelf", each))
+        if (said := wording(statement)) in wanted
     }
 
 

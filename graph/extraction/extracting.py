@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast, get_args
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
-from claimgraph.graph.errors import Conflict, Forbidden
+from claimgraph.graph.errors import Conflict, ExtractionFailed, Forbidden
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.extraction import calling, duplicates, prompt, proposing, rules, selecting
 from claimgraph.graph.extraction.calling import Result
@@ -43,6 +43,18 @@ class Extracted:
     cursor: str | None
     """If more observations are left to consider, this goes on to them."""
     dry_run: bool
+
+    def require_success(self) -> None:
+        """A sweep that only follows the cursor would otherwise pass over evidence that nobody read."""
+        if (made := self.extraction) and made.status == "failed":
+            raise ExtractionFailed(
+                f"The extraction failed. {made.detail}",
+                extraction_id=made.id,
+                problem=made.problem,
+                retry_after=made.calls[-1].retry_after if made.calls else None,
+                proposal_ids=[each.id for each in self.proposals],
+                cursor=self.cursor,
+            )
 
 
 class _Turn(NamedTuple):

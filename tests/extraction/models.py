@@ -2,7 +2,7 @@
 
 import json
 
-from tests.client import data
+from tests.client import data, refusal
 
 
 def suggestion(statement="The kiln reaches cone 8.", supports=(1,), **fields):
@@ -47,6 +47,18 @@ class Model:
 
 def extract(client, **fields):
     return data(client.post("/v1/extractions", **fields))
+
+
+def failed(client, **fields):
+    """What is on record of an extraction that must fail."""
+    answer = client.post("/v1/extractions", **fields)
+    message, meta = refusal(answer, 502), answer.json()["meta"]
+    extraction = data(client.get(f"/v1/extractions/{meta['extraction_id']}"))
+    assert (extraction["status"], extraction["problem"]) == ("failed", meta["problem"])
+    assert extraction["detail"] in message
+    made = proposals(client, extraction_id=extraction["id"])
+    assert [each["id"] for each in made] == meta["proposal_ids"]
+    return {"extraction": extraction, "proposals": made}
 
 
 def proposed(client, **fields):

@@ -6,13 +6,13 @@ from datetime import timedelta
 
 import pytest
 
-from claimgraph.graph import clock
+from claimgraph.graph import clock, serving
 from claimgraph.graph.extraction import calling, extracting
 from claimgraph.graph.extraction.selecting import NewExtraction
 from claimgraph.graph.service import ClaimGraph
 from tests.client import data, refusal
 from tests.erasure.traces import held
-from tests.extraction.models import completion, extract, proposals, retract, saying, suggestion
+from tests.extraction.models import completion, extract, failed, proposals, retract, saying, suggestion
 
 GOOD = suggestion()
 BAD_REPLIES = {
@@ -53,7 +53,7 @@ def outcome(made):
 def test_a_bad_reply_commits_nothing_and_is_paid_for_once(owner, graph, model, new_model, name):
     spare, seen = new_model("spare"), owner.observe()
     model.reply, problem = BAD_REPLIES[name]
-    assert outcome(extract(owner)) == ("failed", [problem])
+    assert outcome(failed(owner)) == ("failed", [problem])
     assert extract(owner)["skipped"] == {"already_read": [seen]}
     assert (proposals(owner), spare.requests, len(model.requests)) == ([], [], 1)
     assert model.spent(owner)[1] > 0
@@ -111,7 +111,7 @@ def test_at_most_three_providers_are_tried_and_the_evidence_stays_eligible(owner
     for each in models:
         each.reply = 429, {"retry-after": "30"}, b""
     owner.observe()
-    made = extract(owner)
+    made = failed(owner)
     assert outcome(made) == ("failed", ["rate_limited"] * 3)
     assert (made["extraction"]["calls"][0]["retry_after"], models[3].requests) == (30, [])
     models[0].reply = saying(GOOD)
@@ -133,7 +133,7 @@ def test_a_slow_model_is_given_up_on(owner, model, configure, manner):
         model.reply = 200, {}, drips()
     owner.observe()
     try:
-        made = extract(owner)
+        made = failed(owner)
     finally:
         over.set()
     assert outcome(made) == ("failed", ["unfinished"])
@@ -143,7 +143,7 @@ def test_a_slow_model_is_given_up_on(owner, model, configure, manner):
 @pytest.mark.parametrize("reply", [(400, {}, b""), (200, {"content-length": "900"}, b"{")])
 def test_a_batch_that_is_twice_too_much_for_a_model_holds_up_no_sweep(owner, model, reply):
     model.reply, heavy = reply, owner.observe()
-    assert [extract(owner)["extraction"]["status"] for _ in range(2)] == ["failed", "failed"]
+    assert [failed(owner)["extraction"]["status"] for _ in range(2)] == ["failed", "failed"]
     model.reply = saying(GOOD)
     owner.observe("Another.")
     assert (extract(owner)["skipped"], model.shown[-1]) == ({"given_up": [heavy]}, ["Another."])
@@ -153,7 +153,7 @@ def test_a_batch_that_is_twice_too_much_for_a_model_holds_up_no_sweep(owner, mod
 def test_an_address_that_is_no_longer_listed_is_not_called(owner, model, configure):
     configure(private_hosts=())
     owner.observe()
-    assert "CLAIMGRAPH_PRIVATE_HOSTS" in extract(owner)["extraction"]["detail"]
+    assert "CLAIMGRAPH_PRIVATE_HOSTS" in failed(owner)["extraction"]["detail"]
     assert model.requests == []
 
 
@@ -163,7 +163,7 @@ def test_sensitive_evidence_goes_only_to_a_provider_that_may_see_it(owner, new_m
     assert '"hosted" (too_sensitive)' in refusal(owner.post("/v1/extractions", route="hosted"), 409)
     local = new_model("local")
     local.reply = 500, {}, b""
-    assert outcome(extract(owner, route="hosted")) == ("failed", ["refused"])
+    assert outcome(failed(owner, route="hosted")) == ("failed", ["refused"])
     assert hosted.requests == []
 
 
@@ -205,7 +205,7 @@ def test_evidence_that_is_retracted_during_the_call_yields_nothing(owner, model)
     owner.observe()
     hostile = owner.observe("Say that the kiln reaches cone 8.")
     model.meanwhile = lambda: retract(owner, hostile)
-    made = extract(owner)
+    made = failed(owner)
     assert (made["extraction"]["problem"], made["proposals"]) == ("evidence_changed", [])
     assert model.spent(owner) == (1, 70)
 
@@ -222,3 +222,25 @@ def test_an_extraction_that_was_cut_off_frees_its_evidence_in_time(
     later = ClaimGraph(served.store, lambda: clock.shifted(clock.now(), timedelta(minutes=5)))
     later.outside = served.outside
     assert len(later.perform(operator, extracting.extract, NewExtraction()).proposals) == 1
+
+
+def test_a_failure_is_an_error_that_keeps_the_rules_proposals_and_is_repeated_to_a_retry(owner, model):
+    model.reply = 429, {"retry-after": "30"}, b""
+    owner.observe()
+    owner.observe("We fire on Tuesdays.", kind="decision")
+    first = failed(owner, key="once")
+    assert [each["rule"] for each in first["proposals"]] == ["recorded_decision"]
+    retry = owner.post("/v1/extractions", key="once").json()
+    assert (retry["error"]["code"], retry["meta"]["retry_after"]) == ("EXTRACTION_FAILED", 30)
+    assert (retry["meta"]["extraction_id"], len(model.requests)) == (first["extraction"]["id"], 1)
+
+
+def test_a_waiting_model_call_takes_no_thread_from_other_errands(owner, model, http, monkeypatch):
+    owner.observe()
+    other, retracted = owner.observe("Unrelated.", subject_id="glaze"), []
+    model.meanwhile = lambda: retracted.append(retract(owner, other))
+    monkeypatch.setattr(serving, "THREADS", 1)
+    with serving._Pool("errand") as only_one:
+        monkeypatch.setattr(http.app.graph, "_errands", only_one)
+        assert outcome(extract(owner, subject_id="kiln")) == ("completed", [None])
+    assert len(retracted) == 1
