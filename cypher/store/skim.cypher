@@ -12,4 +12,5 @@ CALL (key, after_born) {
   RETURN n, p ORDER BY n.{{index}}, n._born, n.id LIMIT $limit
 }
 WITH n, p ORDER BY n._born, n.id LIMIT $limit
-RETURN collect([n.id] + [name IN $lists.fields | p[name]])
+RETURN collect([n.id] + [name IN $lists.fields |
+  CASE WHEN p[name] IS :: ZONED DATETIME THEN toString(p[name]) ELSE p[name] END])

@@ -30,7 +30,7 @@ from claimgraph.graph.store.protocol import (
     Version,
     Walk,
 )
-from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_key
+from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_key, is_instant
 
 Run = Callable[[str, dict[str, Any]], list[Any]]
 
@@ -52,7 +52,11 @@ class Neo4jSession:
     def skim(self, search: Search, fields: Sequence[str]) -> list[list[Any]]:
         text = statement("store/skim", index=index_property(search.by))
         page = {"after": search.after or "", "limit": _at_most(search.limit)}
-        return list(self._ask(text, search.known_at, fields=list(fields), **page, **self._matching(search)))
+        rows = list(self._ask(text, search.known_at, fields=list(fields), **page, **self._matching(search)))
+        for column in (n for n, name in enumerate(fields, 1) if is_instant(name)):
+            for row in rows:
+                row[column] = row[column] and read_instant(row[column])
+        return rows
 
     def count(self, search: Search) -> int:
         text = statement("store/count", index=index_property(search.by))
