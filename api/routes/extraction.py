@@ -19,7 +19,7 @@ proposals.get("get_proposal")
 proposals.list(ProposalQuery, "list_proposals")
 
 
-@router.post("/extractions", "extraction:write", creates=True)
+@router.post("/extractions", "extraction:write", creates=True, refuses=(502,))
 async def extract(body: NewExtraction, call: Call) -> Envelope[Extracted]:
     """Propose claims from one batch of observations: by rule, and then with a model. No claim is made."""
     run = call.perform if body.rules_only or body.dry_run else call.consult

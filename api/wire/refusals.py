@@ -38,6 +38,7 @@ _MEANINGS: dict[int, tuple[str, errors.Refusal | None]] = {
         "A fault in claimgraph, which its log has under the request id.",
         envelope.Internal("Something unexpected went wrong."),
     ),
+    502: ("No model gave a usable reply. The failed extraction is stored.", None),
     503: ("Too much is waiting, or the store or another host failed.", None),
 }
 _RETRY_AFTER = {"description": "Seconds to wait, when too much is waiting.", "schema": {"type": "integer"}}
