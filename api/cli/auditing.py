@@ -1,6 +1,5 @@
 """`claimgraph verify`, `claimgraph checkpoint` and `claimgraph bundle`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -187,13 +186,16 @@ def _read(path: Path) -> bytes:
 
 def _write(files: dict[Path, bytes]) -> None:
     """What is there may be someone's only proof, so nothing is replaced."""
+    from claimgraph.graph.formats.whole_file import appearing_whole
+
     path = Path()
     try:
         for path, data in files.items():
             if path.exists() and (path.stat().st_size != len(data) or path.read_bytes() != data):
                 raise Conflict(f"{path} already exists. Choose another name.")
         for path, data in files.items():
-            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.write(data)
+            if not path.exists():
+                with appearing_whole(path) as file:
+                    file.write(data)
     except OSError as error:
         raise Invalid(f"{path} cannot be written: {error.strerror}.") from None

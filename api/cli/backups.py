@@ -21,8 +21,8 @@ def backup(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier backup of that name.")] = False,
 ) -> None:
     """Write the whole store, with its history, to one file. A server may be running."""
-    from claimgraph.graph.erasure.backups import note
     from claimgraph.graph.formats.backup.saving import back_up
+    from claimgraph.graph.system.backups import note_backup
 
     if str(file) == "-":
         raise Invalid("A backup is written to a file, and not to standard output. Name one.")
@@ -31,8 +31,7 @@ def backup(
     _require_no_narrowing(cli, cli.graph.store.organizations())
     with progress_bar("Backing up") as progress:
         contents = back_up(cli.graph, file, progress, overwrite=overwrite)
-    for held in contents.organizations:
-        cli.graph.perform(cli.graph.operator(held.org_id), note, file, contents.created_at, held.events)
+    note_backup(cli.graph, file, contents)
     _answer(cli, file, contents, f"Backed up {cli.settings.place} to {file} ({file.stat().st_size:,} bytes).")
 
 

@@ -12,8 +12,6 @@ from typing import TextIO
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from claimgraph.graph.errors import Invalid
-
 # Control characters, line breaks, and the marks that reorder text.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -76,11 +74,10 @@ def csv_output(path: Path) -> Iterator[TextIO]:
         rows = table.getvalue()
         sys.stdout.write("\n".join(map(harmless, rows.split("\r\n"))) if sys.stdout.isatty() else rows)
         return
-    try:
-        with path.open("w", encoding="utf-8-sig", newline="") as stream:
-            yield stream
-    except OSError as error:
-        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+    from claimgraph.graph.formats.whole_file import csv_file
+
+    with csv_file(path) as stream:
+        yield stream
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from claimgraph.graph.formats.delimited import QUOTE_ADVICE
 from claimgraph.graph.formats.evidence_limits import check_extra, checked_text
 from claimgraph.graph.formats.spreadsheet import write_csv
 from claimgraph.graph.formats.tables import read_table
+from claimgraph.graph.formats.whole_file import csv_file
 
 Relation = Literal["supports", "contradicts", "qualifies"]
 
@@ -91,12 +92,8 @@ def read_evidence(
 
 def write_skipped(path: Path, rows: Iterable[EvidenceRow]) -> None:
     header = ("row", "claim", "evidence", "relation", "source")
-    try:
-        # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
-        with path.open("w", encoding="utf-8-sig", newline="") as stream:
-            write_csv(stream, header, ((r.number, r.claim, r.evidence, r.relation, r.source) for r in rows))
-    except OSError as error:
-        raise Invalid(f"{path} cannot be written: {error.strerror or error}.") from None
+    with csv_file(path) as stream:
+        write_csv(stream, header, ((r.number, r.claim, r.evidence, r.relation, r.source) for r in rows))
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from claimgraph.graph.access.caller import Caller, View
-from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats import prov, subgraphs
 from claimgraph.graph.formats.selection import Extent, Selection, select, streamed
 from claimgraph.graph.formats.whole_file import appearing_whole
@@ -53,13 +52,10 @@ def save(graph: Reader, caller: Caller, query: Extent, notation: str, path: Path
             written[noun] += 1
             yield item
 
-    try:
-        with appearing_whole(path) as file, _selected(graph, caller, query, notation) as selection:
-            records, edges = counted("records", selection.records), counted("edges", selection.edges)
-            WRITERS[notation](selection._replace(records=records, edges=edges), notation, file)
-            size = file.tell()
-    except OSError as error:
-        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+    with appearing_whole(path) as file, _selected(graph, caller, query, notation) as selection:
+        records, edges = counted("records", selection.records), counted("edges", selection.edges)
+        WRITERS[notation](selection._replace(records=records, edges=edges), notation, file)
+        size = file.tell()
     return Saved(str(path), size, written["records"], written["edges"], selection.view)
 
 

@@ -101,8 +101,14 @@ def restore(folder: Path | None, asked: RestoreRequest) -> Restored:
 
 def note_backup(graph: ClaimGraph, path: Path, contents: Contents) -> None:
     """So that the preview of an erasure names it, and retention can remove it."""
-    for held in contents.organizations:
-        graph.perform(system(held.org_id), note, path, contents.created_at, held.sequence)
+    try:
+        for held in contents.organizations:
+            graph.perform(system(held.org_id), note, path, contents.created_at, held.sequence)
+    except Unavailable as error:
+        raise Unavailable(
+            f"The backup is whole, but the store could not note {path.name}, "
+            f"so erasures and retention will not know of it. {error.message}"
+        ) from error
 
 
 def note_origin(restored: ClaimGraph, path: Path, contents: Contents) -> None:

@@ -1,11 +1,7 @@
 """Backing up. Each organization is read in one session, so it is whole as of one place in its ledger."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkstemp
-from typing import IO
 
 from claimgraph.graph.errors import Conflict, Invalid, NotFound
 from claimgraph.graph.formats.backup.archive import (
@@ -16,6 +12,7 @@ from claimgraph.graph.formats.backup.archive import (
     write_archive,
 )
 from claimgraph.graph.formats.backup.entries import Entry, OrganizationHead
+from claimgraph.graph.formats.whole_file import appearing_whole
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Store
 
@@ -36,7 +33,7 @@ def back_up(
     try:
         if path.exists():
             _require_replaceable(path, overwrite)
-        with _appearing_whole(path, overwrite) as file:
+        with appearing_whole(path, overwrite=overwrite) as file:
             return write_archive(file, _entries(graph.store, org_ids, progress), graph.now(), schema_version)
     except OSError as error:
         raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
@@ -76,25 +73,3 @@ def _require_replaceable(path: Path, overwrite: bool) -> None:
         ) from None
     if not overwrite:
         raise Conflict(f"{path} already exists. Choose another name, or add --overwrite.")
-
-
-@contextmanager
-def _appearing_whole(path: Path, overwrite: bool) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that gets its name once it is all on disk."""
-    descriptor, name = mkstemp(dir=path.parent, prefix="claimgraph-", suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        if not overwrite:
-            path.touch(mode=0o600, exist_ok=False)  # Someone may have taken the name meanwhile.
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
-    with suppress(OSError):  # Not every system can sync a folder.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)

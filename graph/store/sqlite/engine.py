@@ -197,4 +197,6 @@ class _Transaction:
             return Conflict("A record with one of these ids already exists.")
         if isinstance(error, apsw.SQLError | apsw.ConstraintError | apsw.BindingsError):
             return RuntimeError(error)
+        if isinstance(error, apsw.FullError):
+            return Unavailable("The store's disk is full. Free some space, and try again.")
         return Unavailable(f"The store is unavailable: {error}")
