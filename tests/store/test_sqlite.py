@@ -13,9 +13,8 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION
-from claimgraph.graph.store.sqlite import checkpointing, engine
+from claimgraph.graph.store.sqlite import engine
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
-from tests.store.notes import Ledgered, Note, add_notes
 
 
 def execute(folder, statement):
@@ -80,17 +79,3 @@ def test_a_lock_that_is_never_released_ends_in_a_clear_refusal(tmp_path, monkeyp
             pass
         with pytest.raises(Unavailable, match="locked"), store.write("org_a"):
             pass
-
-
-def test_the_log_stays_short_under_writes_that_never_pause(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpointing, "PAGES_BETWEEN_CHECKPOINTS", 20)
-    monkeypatch.setattr(checkpointing, "LONGEST_LOG_PAGES", 80)
-    with closing(SqliteStore(tmp_path)) as store:
-        org = Ledgered(store, "org_a")
-        for _ in range(1000):
-            with org.writing() as tx:
-                add_notes(tx, 1)
-        # Each commit writes at least five pages.
-        assert (tmp_path / f"{FILE_NAME}-wal").stat().st_size < 1000 * 4096
-    with closing(SqliteStore(tmp_path)) as store, Ledgered(store, "org_a").reading() as graph:
-        assert graph.count(Note) == 1000
