@@ -3,8 +3,12 @@
 import gc
 import logging
 import os
+import signal
 import sys
+from multiprocessing import parent_process
+from multiprocessing.process import BaseProcess
 from pathlib import Path
+from threading import Thread
 
 from claimgraph.api.app import Service
 from claimgraph.api.settings import Settings
@@ -23,4 +27,12 @@ def service() -> Service:
     # Large walks make many objects and no cycles, and would set off the collector again and again.
     gc.freeze()
     gc.set_threshold(50_000, 10, 100)
+    if supervisor := parent_process():
+        Thread(target=_stop_after, args=(supervisor,), name="orphan-watch", daemon=True).start()
     return app
+
+
+def _stop_after(supervisor: BaseProcess) -> None:
+    """Workers that outlived a killed supervisor would keep the port from its successor."""
+    supervisor.join()
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -57,10 +57,12 @@ def run_command(settings, *arguments, **options):
 
 
 @contextmanager
-def serving_as_process(settings, *arguments, command=(COMMAND,)):
+def serving_as_process(settings, *arguments, command=(COMMAND,), **options):
     """Gives the process, with its `url` and all that it printed on starting as `greeting`."""
     command = [*command, "serve", "--port", "0", *arguments]
-    with subprocess.Popen(command, env=environment(settings), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, env=environment(settings), stdout=subprocess.PIPE, text=True, **options
+    ) as process:
         try:
             process.greeting = ""
             for line in process.stdout:

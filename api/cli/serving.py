@@ -16,6 +16,8 @@ from claimgraph.api.cli.terminal import show
 from claimgraph.graph.errors import Unavailable
 
 SECONDS_TO_DRAIN = 20
+SECONDS_FOR_A_WORKER_TO_ANSWER = 60
+"""Then it is killed and replaced. On a busy machine, starting alone can outlast uvicorn's five seconds."""
 
 
 def serve(
@@ -90,6 +92,12 @@ def _run(cli: Invocation, listener: socket.socket, explorer: dict[str, str]) -> 
     from claimgraph.api.wire.connection import Connection
     from claimgraph.api.wire.metrics import SHARED_FOLDER_VARIABLE
 
+    class Supervisor(Multiprocess):
+        def terminate_all(self) -> None:
+            # While it stayed open, newcomers would queue for workers that no longer accept them.
+            listener.close()
+            super().terminate_all()
+
     for name in [name for name in os.environ if name.upper().startswith("CLAIMGRAPH_")]:
         del os.environ[name]
     os.environ.update(cli.settings.as_environment() | explorer)
@@ -105,6 +113,7 @@ def _run(cli: Invocation, listener: socket.socket, explorer: dict[str, str]) -> 
         http=Connection,
         ws="none",
         timeout_graceful_shutdown=SECONDS_TO_DRAIN,
+        timeout_worker_healthcheck=SECONDS_FOR_A_WORKER_TO_ANSWER,
     )
     # uvicorn raises the signal again once it has drained. Leaving by exception removes a demo's store.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -112,6 +121,6 @@ def _run(cli: Invocation, listener: socket.socket, explorer: dict[str, str]) -> 
     if config.workers > 1:
         with TemporaryDirectory(prefix="claimgraph-metrics-") as pool:
             os.environ[SHARED_FOLDER_VARIABLE] = pool
-            Multiprocess(config, sockets=[listener]).run()
+            Supervisor(config, sockets=[listener]).run()
     else:
         uvicorn.Server(config).run([listener])

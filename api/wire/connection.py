@@ -1,15 +1,16 @@
 """uvicorn's HTTP connection, with the limit that it lacks: it would keep a URL or a header of any length."""
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from claimgraph.api.wire import envelope
+from claimgraph.api.wire.pacing import Paced
 from claimgraph.graph.errors import Invalid, Refusal
 from claimgraph.graph.store.records import new_id
 
 LARGEST_HEAD = 65_535
 
 
-class Connection(HttpToolsProtocol):
+class Connection(Paced):
     _unused = 0
     """Bytes received since the parser last finished a head or handed over a piece of a body."""
 

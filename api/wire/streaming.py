@@ -3,12 +3,10 @@
 import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import suppress
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from pydantic_core import to_json
 from sse_starlette import EventSourceResponse, ServerSentEvent
-from sse_starlette.sse import SendTimeoutError
 from starlette.types import Receive, Scope, Send
 
 from claimgraph.api.wire.call import Call
@@ -19,7 +17,6 @@ from claimgraph.graph.store.reader import Reader
 
 EVENT_STREAM = "text/event-stream"
 POLL_SECONDS = 0.2
-SECONDS_TO_TAKE_A_PAGE = 60
 MOST_STREAMS_OF_A_KEY = 100
 
 Q = TypeVar("Q")
@@ -42,23 +39,17 @@ class Stream(EventSourceResponse):
     def __init__(self, key_id: str, pages: AsyncIterator[bytes]) -> None:
         if self._open[key_id] >= MOST_STREAMS_OF_A_KEY:
             raise Busy(f"This key already has {MOST_STREAMS_OF_A_KEY} streams open.")
-        super().__init__(pages, sep="\n", send_timeout=SECONDS_TO_TAKE_A_PAGE)
+        super().__init__(pages, sep="\n")
         self._key_id = key_id
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._open[self._key_id] += 1
         try:
-            with suppress(SendTimeoutError):
-                await super().__call__(scope, receive, send)
+            await super().__call__(scope, receive, send)
         finally:
             self._open[self._key_id] -= 1
             if not self._open[self._key_id]:
                 del self._open[self._key_id]
-        # ASGI cannot drop a connection, and uvicorn would wait for this client to read what is left.
-        transport: Any = getattr(getattr(send, "__self__", None), "transport", None)
-        if transport and not transport.is_closing() and transport.get_write_buffer_size():
-            transport.abort()
-            await asyncio.sleep(0)
 
 
 async def follow(call: Call, source: Source[Q], query: Q, cursor: str | None) -> Stream:
