@@ -2,9 +2,6 @@ import re
 import shlex
 import socket
 import subprocess
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -37,31 +34,6 @@ def test_the_first_start_prints_a_key_for_what_was_imported_before_it(fresh_cli,
     with serving_as_process(empty_store) as server, connect(server) as http:
         (claim,) = data(Client(http, printed_key(server)).get("/v1/claims"))["claims"]
         assert claim["claim"] == "It rains"
-
-
-def test_every_acknowledged_write_survives_a_kill(empty_store):
-    acknowledged, enough = {}, threading.Event()
-
-    def write(client, writer):
-        with suppress(httpx.TransportError):
-            for n in range(100_000):
-                source = client.observe(f"Reading {n} by {writer}")
-                acknowledged[client.claim(source)] = source
-                if len(acknowledged) > 150:
-                    enough.set()
-
-    with serving_as_process(empty_store) as server, connect(server) as http, ThreadPoolExecutor(8) as pool:
-        key = printed_key(server)
-        writers = [pool.submit(write, Client(http, key), writer) for writer in range(8)]
-        assert enough.wait(120)
-        server.kill()
-        for writer in writers:
-            writer.result()
-
-    with serving_as_process(empty_store) as server, connect(server) as http:
-        for claim, source in acknowledged.items():
-            evidence = data(Client(http, key).get(f"/v1/claims/{claim}/evidence"))["evidence"]
-            assert [each["observation_id"] for each in evidence["supporting"]] == [source]
 
 
 def test_the_demo_has_a_store_of_its_own_and_its_suggestions_work(fresh_cli, empty_store):

@@ -13,6 +13,7 @@ from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.errors import Invalid, Unavailable
 from claimgraph.graph.store.protocol import SCHEMA_VERSION
 from tests.client import Client, data, observation, refusal
+from tests.faults.trials import Trial
 from tests.neo4j.java import JavaServer
 from tests.neo4j.servers import borrowed, connected, wipe
 from tests.servers import run_command, serving_in_thread
@@ -201,3 +202,9 @@ def test_without_the_server_requests_get_503_until_it_returns(server, caplog):
         outages = caplog.messages.count("The store is unavailable (ServiceUnavailable).")
         assert 2 <= outages <= 3
         assert caplog.messages.count("The store answers again.") == outages
+
+
+def test_a_kill_of_the_server_under_load_loses_and_repeats_nothing(server):
+    wipe(server.settings)
+    with Trial(server.settings, seed=1) as trial:
+        trial.kill_neo4j(server)

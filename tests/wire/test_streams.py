@@ -1,17 +1,11 @@
-import socket
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from itertools import islice
 
-import httpx
 import pytest
 
-from claimgraph.api.cli.serving import SECONDS_TO_DRAIN
 from claimgraph.graph.access import events
-from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.evidence.records import Observation
-from tests.client import Client, data, observation, refusal
-from tests.servers import serving_as_process
+from tests.client import data, observation, refusal
 from tests.streams import listening
 
 
@@ -120,21 +114,3 @@ def test_a_filtered_poll_does_not_go_over_the_same_events_twice(owner, graph, op
         first = page(owner, kind_prefix="claim.", limit=1, cursor=cursor)
         rest = page(owner, kind_prefix="claim.", cursor=first["cursor"])
         assert [e["resource_id"] for e in first["events"] + rest["events"]] == claims
-
-
-def test_neither_an_idle_client_nor_one_that_never_reads_holds_up_a_stop(empty_store):
-    with empty_store.open_graph() as graph, serving_as_process(empty_store) as server:
-        issued = graph.create_organization(NewOrganization(name="Test"))
-        with httpx.Client(base_url=server.url, trust_env=False) as http, socket.socket() as deaf:
-            owner = Client(http, asdict(issued))
-            graph.write(graph.operator(issued.org_id), repeat, owner.observe(), 12_000)
-            deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-            deaf.connect((http.base_url.host, http.base_url.port))
-            ask = f"GET /v1/events/stream HTTP/1.1\r\nhost: x\r\nauthorization: Bearer {owner.secret}\r\n\r\n"
-            deaf.sendall(ask.encode())
-            with listening(owner) as stream:
-                # By the time that this one has had it all, the other's buffers are full.
-                assert len(list(islice(stream, 12_001))) == 12_001
-                server.terminate()
-                assert list(stream) == []
-            assert server.wait(SECONDS_TO_DRAIN / 2) == 0

@@ -1,0 +1,90 @@
+"""Runs `claimgraph` in a fork of a process that has already imported it, so that a restart is cheap."""
+
+import multiprocessing
+import os
+import re
+import sys
+from contextlib import contextmanager
+from importlib import import_module
+
+from tests.servers import environment
+
+GIVE_UP_SECONDS = 120
+PRELOADED = [
+    "claimgraph.api.cli.main",
+    "claimgraph.api.worker",
+    "claimgraph.graph.audit.verification",
+    "claimgraph.graph.context.index",
+    "claimgraph.graph.store.neo4j.engine",
+    "claimgraph.graph.store.sqlite.engine",
+    "pytest",
+    "rich.table",
+    "uvloop",
+    __name__,
+]
+
+_forking = multiprocessing.get_context("forkserver")
+_forking.set_forkserver_preload(PRELOADED)
+
+
+class Fork:
+    """`constants` maps names such as "api.wire.connections.MOST_CONNECTIONS" to other values."""
+
+    def __init__(self, settings, *arguments, constants=()):
+        reading, writing = _forking.Pipe(duplex=False)
+        words = list(map(str, arguments))
+        self.process = _forking.Process(
+            target=_run, args=(environment(settings), words, dict(constants), writing), daemon=True
+        )
+        with reading, writing:
+            self.process.start()
+            self.output = os.fdopen(os.dup(reading.fileno()))
+
+    def wait(self):
+        self.process.join(GIVE_UP_SECONDS)
+        return self.process.exitcode
+
+    def kill(self):
+        self.process.kill()
+        self.process.join()
+        self.output.close()
+
+
+class Server(Fork):
+    def __init__(self, settings, constants=()):
+        super().__init__(settings, "serve", "--port", 0, constants=constants)
+
+    def listening(self):
+        for line in self.output:
+            if found := re.search(r"Listening on (http://\S+)", line):
+                self.url = found[1]
+                return self
+        raise AssertionError("The server did not start.")
+
+
+@contextmanager
+def serving(settings, constants=()):
+    server = Server(settings, constants)
+    try:
+        yield server.listening()
+    finally:
+        server.kill()
+
+
+def require_intact(settings):
+    verify = Fork(settings, "verify")
+    with verify.output:
+        said = verify.output.read()
+    assert verify.wait() == 0, f"verify failed: {said}"
+
+
+def _run(variables, arguments, constants, output):
+    os.environ.clear()
+    os.environ.update(variables)
+    for name, value in constants.items():
+        module, _, constant = f"claimgraph.{name}".rpartition(".")
+        getattr(import_module(module), constant)
+        setattr(import_module(module), constant, value)
+    sys.stdout = os.fdopen(output.fileno(), "w", buffering=1, closefd=False)
+    sys.argv = ["claimgraph", *arguments]
+    import_module("claimgraph.api.cli.main").main()
