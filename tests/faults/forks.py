@@ -28,7 +28,7 @@ _forking.set_forkserver_preload(PRELOADED)
 
 
 class Fork:
-    """`constants` maps names such as "api.wire.connections.MOST_CONNECTIONS" to other values."""
+    """`constants` maps names such as "api.wire.pacing.MOST_CONNECTIONS" to other values."""
 
     def __init__(self, settings, *arguments, constants=()):
         reading, writing = _forking.Pipe(duplex=False)

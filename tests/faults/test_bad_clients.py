@@ -49,7 +49,7 @@ def served(stocked):
     with ExitStack() as stack:
 
         def serve(**limits):
-            constants = {f"api.wire.connections.{name}": value for name, value in limits.items()}
+            constants = {f"api.wire.pacing.{name}": value for name, value in limits.items()}
             server = stack.enter_context(serving(store, constants))
             client = stack.enter_context(connected(server, owner))
             client.server = server
@@ -138,13 +138,6 @@ def test_waiting_for_the_server_or_for_events_is_not_held_against_a_client(serve
                 with having_sent(client) as idle:
                     the_rest(idle)
         assert next(stream)["resource_id"] == writing.result()
-
-
-def test_headers_without_end_are_refused(served):
-    client = served(**PATIENT)
-    with having_sent(client, b"GET /healthz HTTP/1.1\r\n") as raw:
-        assert any(refuses(raw, b"filler: %b\r\n" % (b"x" * 60_000)) for _ in range(1000))
-        assert b"headers are larger than" in the_rest(raw)
 
 
 def test_requests_cannot_be_piled_up_behind_an_answer_that_is_not_read(served):

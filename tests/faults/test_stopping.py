@@ -91,7 +91,7 @@ def test_no_client_that_is_idle_or_deaf_holds_up_a_stop(empty_store):
     owner, for_ever = new_owner(empty_store), 3600
     constants = {
         "api.cli.serving.SECONDS_TO_DRAIN": for_ever,
-        "api.wire.connections.SECONDS_PER_CHECK": for_ever,
+        "api.wire.pacing.SECONDS_PER_CHECK": for_ever,
     }
     with serving(empty_store, constants) as server, connected(server, owner) as client, ExitStack() as stack:
         store_a_large_answer(client)
