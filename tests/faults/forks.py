@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import re
+import signal
 import sys
 from contextlib import contextmanager
 from importlib import import_module
@@ -28,17 +29,25 @@ _forking.set_forkserver_preload(PRELOADED)
 
 
 class Fork:
-    """`constants` maps names such as "api.wire.pacing.MOST_CONNECTIONS" to other values."""
+    """`constants` maps names such as "api.wire.pacing.MOST_CONNECTIONS" to other values.
 
-    def __init__(self, settings, *arguments, constants=()):
+    Those in `later` are set when the test calls `change_constants`.
+    """
+
+    def __init__(self, settings, *arguments, constants=(), later=()):
         reading, writing = _forking.Pipe(duplex=False)
         words = list(map(str, arguments))
         self.process = _forking.Process(
-            target=_run, args=(environment(settings), words, dict(constants), writing), daemon=True
+            target=_run,
+            args=(environment(settings), words, dict(constants), dict(later), writing),
+            daemon=True,
         )
         with reading, writing:
             self.process.start()
             self.output = os.fdopen(os.dup(reading.fileno()))
+
+    def change_constants(self):
+        os.kill(self.process.pid, signal.SIGUSR1)
 
     def wait(self):
         self.process.join(GIVE_UP_SECONDS)
@@ -51,8 +60,8 @@ class Fork:
 
 
 class Server(Fork):
-    def __init__(self, settings, constants=()):
-        super().__init__(settings, "serve", "--port", 0, constants=constants)
+    def __init__(self, settings, constants=(), later=()):
+        super().__init__(settings, "serve", "--port", 0, constants=constants, later=later)
 
     def listening(self):
         for line in self.output:
@@ -63,8 +72,8 @@ class Server(Fork):
 
 
 @contextmanager
-def serving(settings, constants=()):
-    server = Server(settings, constants)
+def serving(settings, constants=(), later=()):
+    server = Server(settings, constants, later)
     try:
         yield server.listening()
     finally:
@@ -78,13 +87,18 @@ def require_intact(settings):
     assert verify.wait() == 0, f"verify failed: {said}"
 
 
-def _run(variables, arguments, constants, output):
-    os.environ.clear()
-    os.environ.update(variables)
+def _set(constants):
     for name, value in constants.items():
         module, _, constant = f"claimgraph.{name}".rpartition(".")
-        getattr(import_module(module), constant)
+        assert hasattr(import_module(module), constant), name
         setattr(import_module(module), constant, value)
+
+
+def _run(variables, arguments, constants, later, output):
+    os.environ.clear()
+    os.environ.update(variables)
+    _set(constants)
+    signal.signal(signal.SIGUSR1, lambda *_: _set(later))
     sys.stdout = os.fdopen(output.fileno(), "w", buffering=1, closefd=False)
     sys.argv = ["claimgraph", *arguments]
     import_module("claimgraph.api.cli.main").main()

@@ -1,14 +1,15 @@
 """Clients that hang up, dawdle or never read. The limits are lowered, so that a test soon meets them."""
 
+import math
 import socket
 import struct
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
 from claimgraph.api.settings import Settings
+from claimgraph.api.wire.pacing import LEAST_BYTES_PER_CHECK
 from tests.client import data, observation
 from tests.faults.forks import serving
 from tests.faults.sockets import (
@@ -26,8 +27,9 @@ from tests.faults.sockets import (
 from tests.servers import new_owner
 from tests.streams import listening
 
-HASTY = {"SECONDS_PER_CHECK": 0.3}
-PATIENT = {"SECONDS_PER_CHECK": 3600}
+LENIENT = {"SECONDS_PER_CHECK": 0.05, "LEAST_BYTES_PER_CHECK": -math.inf}
+"""Nobody is dropped for being slow until the test has its clients in place, however busy the machine is."""
+STRICT = {"api.wire.pacing.LEAST_BYTES_PER_CHECK": LEAST_BYTES_PER_CHECK}
 
 
 @pytest.fixture(scope="module")
@@ -49,13 +51,18 @@ def served(stocked):
     with ExitStack() as stack:
 
         def serve(**limits):
-            constants = {f"api.wire.pacing.{name}": value for name, value in limits.items()}
-            server = stack.enter_context(serving(store, constants))
+            constants = {f"api.wire.pacing.{name}": value for name, value in (LENIENT | limits).items()}
+            server = stack.enter_context(serving(store, constants, later=STRICT))
             client = stack.enter_context(connected(server, owner))
             client.server = server
             return client
 
         yield serve
+
+
+def round_trip(client):
+    with having_sent(client, request(client, "/healthz", connection="close")) as raw:
+        assert the_rest(raw).startswith(b"HTTP/1.1 200")
 
 
 def open_sockets(client):
@@ -67,10 +74,16 @@ def open_sockets(client):
 @contextmanager
 def all_let_go(client):
     """Afterwards, the server comes to hold no more sockets than it did before."""
-    data(client.request("GET", "/healthz", {"connection": "close"}))
+    round_trip(client)
     before = open_sockets(client)
     yield
     wait_until(lambda: open_sockets(client) <= before)
+
+
+def grow_strict(client):
+    """Only once the server has read what was sent before."""
+    round_trip(client)
+    client.server.change_constants()
 
 
 def about(client, subject):
@@ -79,7 +92,7 @@ def about(client, subject):
 
 @pytest.mark.parametrize("reset", [False, True])
 def test_a_request_that_is_cut_short_stores_nothing_and_a_whole_one_at_most_once(served, reset):
-    client, subject = served(**PATIENT), f"cut-{reset}"
+    client, subject = served(), f"cut-{reset}"
     sent = request(client, "/v1/observations", observation(subject_id=subject), idempotency_key=subject)
 
     def hang_up_after(length):
@@ -97,7 +110,7 @@ def test_a_request_that_is_cut_short_stores_nothing_and_a_whole_one_at_most_once
 
 
 def test_hanging_up_in_mid_answer_leaves_nothing_open(served):
-    client = served(**PATIENT)
+    client = served()
     with all_let_go(client):
         for path in (LARGE_ANSWER, "/v1/events/stream") * 2:
             not_reading(client, path).close()
@@ -105,7 +118,7 @@ def test_hanging_up_in_mid_answer_leaves_nothing_open(served):
 
 @pytest.mark.parametrize("stage", ["silence", "headers", "body", "body that was refused", "second request"])
 def test_a_request_that_is_never_finished_is_dropped(served, stage):
-    client = served(**HASTY)
+    client = served()
     endless = b"GET /healthz HTTP/1.1\r\nslow: "
     sent = {
         "silence": b"",
@@ -115,6 +128,7 @@ def test_a_request_that_is_never_finished_is_dropped(served, stage):
         "second request": request(client, "/healthz") + endless,
     }[stage]
     with having_sent(client, sent) as raw:
+        grow_strict(client)
         if sent:
             wait_until(lambda: refuses(raw))
         assert b"HTTP/1.1 400" not in the_rest(raw)
@@ -122,26 +136,27 @@ def test_a_request_that_is_never_finished_is_dropped(served, stage):
 
 @pytest.mark.parametrize("path", [LARGE_ANSWER, "/v1/events/stream"])
 def test_a_client_that_never_reads_is_dropped(served, path):
-    client = served(**HASTY)
+    client = served()
     with ExitStack() as deaf, all_let_go(client):
         deaf.enter_context(not_reading(client, path))
+        grow_strict(client)
 
 
 def test_waiting_for_the_server_or_for_events_is_not_held_against_a_client(served, stocked):
-    client = served(SECONDS_PER_CHECK=1)
-    client.observe()
-    with listening(client, cursor="latest") as stream, stocked[0].open_graph() as graph:
-        with ThreadPoolExecutor(1) as pool, graph.store.write(client.org_id):
-            writing = pool.submit(client.observe)
+    client = served()
+    write = request(client, "/v1/observations", observation(), connection="close")
+    with listening(client, cursor="latest") as stream, stocked[0].open_graph() as graph, ExitStack() as stack:
+        with graph.store.write(client.org_id):
+            writing = stack.enter_context(having_sent(client, write))
+            grow_strict(client)
             # An idle client goes at its first check, so the others meet at least two meanwhile.
             for _ in range(3):
-                with having_sent(client) as idle:
-                    the_rest(idle)
-        assert next(stream)["resource_id"] == writing.result()
+                the_rest(stack.enter_context(having_sent(client)))
+        assert next(stream)["resource_id"].encode() in the_rest(writing)
 
 
 def test_requests_cannot_be_piled_up_behind_an_answer_that_is_not_read(served):
-    client = served(**PATIENT)
+    client = served()
     small = request(client, "/healthz")
     with having_sent(client, small * 20 + request(client, "/healthz", connection="close")) as raw:
         assert the_rest(raw).count(b"HTTP/1.1 200") == 21
@@ -150,7 +165,7 @@ def test_requests_cannot_be_piled_up_behind_an_answer_that_is_not_read(served):
 
 
 def test_a_crowd_of_idle_connections_gives_way_to_callers(served):
-    client = served(MOST_CONNECTIONS=10, **PATIENT)
+    client = served(MOST_CONNECTIONS=10)
     with listening(client, cursor="latest") as stream, ExitStack() as stack:
         crowd = [stack.enter_context(having_sent(client)) for _ in range(50)]
         assert client.observe() == next(stream)["resource_id"]
@@ -158,7 +173,7 @@ def test_a_crowd_of_idle_connections_gives_way_to_callers(served):
 
 
 def test_unread_answers_give_way_to_newer_ones(served):
-    client = served(MOST_UNREAD_BYTES=1_000_000, **PATIENT)
+    client = served(MOST_UNREAD_BYTES=1_000_000)
     with not_reading(client, LARGE_ANSWER) as older:
         older.recv(1000, socket.MSG_WAITALL)
         with not_reading(client, LARGE_ANSWER) as newer:

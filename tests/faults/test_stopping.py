@@ -1,9 +1,10 @@
-"""SIGTERM, on the installed command."""
+"""What SIGTERM does to a server and its clients."""
 
 import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -25,6 +26,12 @@ from tests.faults.trials import Trial
 from tests.servers import new_owner, serving_as_process
 from tests.streams import listening
 
+UNHURRIED = (
+    sys.executable,
+    "-c",
+    "from claimgraph.api.cli import main, serving; serving.SECONDS_TO_DRAIN = 3600; main.main()",
+)
+"""Whatever held up a stop would hang the test, and a busy machine cannot fail it."""
 MCP = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
 REMEMBER = {
     "jsonrpc": "2.0",
@@ -56,7 +63,9 @@ def port_is_closed(client):
 def test_a_stop_ends_streams_refuses_newcomers_and_finishes_the_writes_in_flight(empty_store, workers):
     owner = new_owner(empty_store)
     with (
-        serving_as_process(empty_store, "--workers", workers, stderr=subprocess.PIPE) as server,
+        serving_as_process(
+            empty_store, "--workers", workers, command=UNHURRIED, stderr=subprocess.PIPE
+        ) as server,
         connected(server, owner) as client,
         empty_store.open_graph() as graph,
         ExitStack() as stack,
@@ -67,8 +76,8 @@ def test_a_stop_ends_streams_refuses_newcomers_and_finishes_the_writes_in_flight
             writes = [in_flight(client, "/v1/observations", observation()) for _ in range(6)]
             writes.append(in_flight(client, "/mcp", REMEMBER, **MCP))
             server.terminate()
-            assert [list(stream) for stream in streams] == [[]] * 4
             wait_until(lambda: port_is_closed(client))
+            assert [list(stream) for stream in streams] == [[]] * 4
             assert server.poll() is None
         answers = [the_rest(stack.enter_context(raw)) for raw in writes]
         assert [answer[9:12] for answer in answers] == [b"201"] * 6 + [b"200"]
@@ -78,7 +87,7 @@ def test_a_stop_ends_streams_refuses_newcomers_and_finishes_the_writes_in_flight
 
 
 def test_a_stop_under_load_loses_nothing(empty_store):
-    with Trial(empty_store, seed=1) as trial:
+    with Trial(empty_store, seed=1, constants={"api.cli.serving.SECONDS_TO_DRAIN": 3600}) as trial:
         trial.under_load(trial.servers[0].process.terminate)
         assert trial.servers[0].wait() == 0
         trial.start()
