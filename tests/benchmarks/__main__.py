@@ -8,7 +8,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from claimgraph.api.settings import Settings
-from tests.benchmarks import basics, bulk, context, crowds, doors, graphs, operations
+from tests.benchmarks import basics, bulk, context, crowds, doors, graphs, operations, pages
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.floor import serving_floor
 from tests.benchmarks.results import Results, duration
@@ -22,6 +22,7 @@ GROUPS = {
     "context": [context.lists, context.compiles],
     "doors": [doors.every_door],
     "operations": [operations.every_operation],
+    "pages": [pages.heaviest],
     "writes": [basics.writes],
     "walks": [graphs.walks],
     "crowds": [crowds.mixed, crowds.beside_long_jobs, crowds.many_subjects, crowds.many_organizations],

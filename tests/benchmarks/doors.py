@@ -4,6 +4,7 @@ from functools import partial
 
 from claimgraph.api.client import Client
 from tests.benchmarks.bench import timed
+from tests.benchmarks.pages import until_whole
 from tests.benchmarks.workload import SUBJECT
 from tests.client import data
 from tests.mcp_server.agents import over_http, over_stdio
@@ -65,11 +66,7 @@ def _commands(bench):
 
 def _pages(bench):
     def page(path, **query):
-        """Until it is whole. A slow page first answers 202, and fills in."""
-        answer = bench.client.get(path, **query)
-        while answer.status_code == 202:
-            answer = bench.client.get(answer.headers["location"])
-        answer.raise_for_status()
+        until_whole(bench.client, bench.client.get(path, **query))
 
     workload = bench.workload
     return {
