@@ -54,8 +54,9 @@ class Scene:
 
     def _evidence(self):
         person, ids, say = self.person, self.ids, self._say
+        overdue = {"review_every_days": 1, "reviewed_at": "2020-01-01"}
         for name in ("space_1", "space_2", "space_3"):
-            self._make(name, "spaces", name=say(name), type="area", visibility="private")
+            self._make(name, "spaces", name=say(name), type="area", visibility="private", area=overdue)
         self._post("spaces/{space_3}/archive")
         ids["survey_1"] = f"{self.canary}-survey"
         place = {"subject_id": ids["space_1"], "project_id": ids["space_1"]}
@@ -103,7 +104,9 @@ class Scene:
         ids, say = self.ids, self._say
         space, ids["folder_1"] = ids["space_1"], self.folder.name
         for name in ("ropes", "stays", "wheel"):
-            (self.folder / f"{name}.md").write_text(say(f"# {name}\n\nThe bell has [[ropes]], {name}. #tag"))
+            (self.folder / f"{name}.md").write_text(
+                say(f"# {name}\n\nThe bell has [[ropes]], {name}. #{self.canary}")
+            )
         self._make("src_1", "sources", name=say("Notes"), space_id=space, folder={"path": self.folder.name})
         self._post("sources/{src_1}/sync")
         records = data(self.person.get(f"/v1/sources/{ids['src_1']}/records"))["items"]
@@ -159,6 +162,7 @@ class Scene:
         self._make("apr_1", "approvals", run_id=ids["run_1"], **paying)
 
     def _notifications(self):
+        self._post("notification-policy", muted_space_ids=[self.ids["space_3"]])
         self._make("nend_1", "notification-endpoints", name=self._say("Phone"), kind="device")
         self._make("ndel_1", "notification-endpoints/{nend_1}/test")
         self.ids["ntf_1"] = self._first("notifications")

@@ -31,6 +31,12 @@ FOR_ANOTHER_PERSON = {"approvals.decide"}
 """The scene's own person may not do these, so the organization's owner is the control."""
 ALREADY_DONE = {"notifications.authorize_endpoint", "providers.restore", "routing.restore"}
 """The scene's record is in the state that these lead to, so the control is a 409."""
+NOTHING_PRIVATE = {
+    *("audit.checkpoint", "audit.public_key", "audit.verification", "keys.list", "keys.principal"),
+    *("memberships.list", "providers.list", "retention.get", "routing.health", "routing.list"),
+    *("routing.policy", "workspaces.list"),
+}
+"""The reads with no id in their path that hold only what colleagues share."""
 NEVER_LOOKED_UP = {("extraction.accept", "claim_id")}
 
 
@@ -170,11 +176,23 @@ def test_each_request_of_these_tests_gets_past_the_access_checks_for_the_records
     assert not faults, "\n".join(faults)
 
 
+def test_each_list_has_something_private_in_it_for_the_records_owner(graph, http, scenes):
+    """The control for the next test, which an empty list would pass."""
+    victim = scenes["victim"]
+    watch = Watch(graph, victim, scenes["colleague"])
+    bare = {
+        each.name
+        for each in keyed()
+        if each.method == "GET" and "{" not in each.path and not each.path.endswith("/stream")
+        if not watch.leaks(each.send(http, victim.person.secret, each.request(each.sample, victim)).text)
+    }
+    assert bare <= NOTHING_PRIVATE, f"Give these a record in tests/wire/scene.py: {bare - NOTHING_PRIVATE}"
+
+
 @pytest.mark.parametrize("who", INTRUDERS)
 def test_no_list_search_or_export_shows_anothers_records(graph, http, scenes, who):
     victim, intruder, faults = scenes["victim"], scenes[who], []
     watch = Watch(graph, victim, intruder)
-    assert watch.leaks(victim.person.get("/v1/claims").text)
     with rehearsing():
         for operation in keyed():
             request = operation.request(operation.sample, intruder)

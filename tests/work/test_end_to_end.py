@@ -24,7 +24,7 @@ def test_the_how_to_page_runs_as_it_is_written(empty_store, tmp_path):
     with serving_as_process(empty_store.model_copy(update=allowed)) as server:
         how_to = page("docs/how-to-run-a-worker.md")
         run_python(how_to, tmp_path, KEY=issued["api_key"], HOOK_KEY=hook_key, CLAIMGRAPH_URL=server.url)
-        with httpx.Client(base_url=server.url, trust_env=False) as http:
+        with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as http:
             effects = data(Client(http, issued).get("/v1/events", kind_prefix="effect."))["events"]
     assert [event["kind"] for event in effects] == [
         "effect.denied",
@@ -38,7 +38,7 @@ def test_runs_that_fell_silent_while_the_service_was_down_are_noticed(empty_stor
     issued = organization_in(empty_store)
     with (
         serving_as_process(empty_store) as server,
-        httpx.Client(base_url=server.url, trust_env=False) as http,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=120) as http,
     ):
         owner = Client(http, issued)
         busy = started(owner, heartbeat_seconds=3)
@@ -49,7 +49,7 @@ def test_runs_that_fell_silent_while_the_service_was_down_are_noticed(empty_stor
 
     with (
         serving_as_process(empty_store) as server,
-        httpx.Client(base_url=server.url, trust_env=False) as http,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=120) as http,
     ):
         owner = Client(http, issued)
         for _ in range(600):
