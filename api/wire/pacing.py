@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Iterator
 from functools import cache
+from time import monotonic
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -37,7 +38,7 @@ class Paced(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._received = self._drains = 0
-        self._heard_at = self.loop.time()
+        self._heard_at = monotonic()  # The loop's clock would give a burst of connections one time.
         self._check_after(SECONDS_PER_CHECK)
         if len(self.connections) > most_connections():
             self._make_room()
@@ -48,7 +49,7 @@ class Paced(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._received += len(data)
-        self._heard_at = self.loop.time()
+        self._heard_at = monotonic()
         super().data_received(data)
 
     def on_headers_complete(self) -> None:
@@ -63,7 +64,7 @@ class Paced(HttpToolsProtocol):
 
     def resume_writing(self) -> None:
         self._drains += 1
-        self._heard_at = self.loop.time()
+        self._heard_at = monotonic()
         super().resume_writing()
 
     def shutdown(self) -> None:
