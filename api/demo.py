@@ -27,6 +27,8 @@ from claimgraph.graph.work.artifacts import writing as artifacts
 from claimgraph.graph.work.artifacts.content import Content
 
 SUBJECT = "harbour-footbridge"
+UNATTENDED = attempts.NewRun(heartbeat_seconds=86_400)
+"""No agent sends heartbeats, and the runs must not be interrupted while someone is reading."""
 NOTICE = b"The regatta route crosses the footbridge. The ferry runs every 20 minutes as well.\n"
 
 
@@ -120,7 +122,7 @@ class _Narrator:
         task = graph.write(agent, tasks.create, parse(tasks.NewTask, wanted))
         stages = [{"key": "draft", "title": "Draft the notice"}, {"key": "publish", "title": "Publish it"}]
         graph.write(agent, plans.revise, task.id, parse(plans.NewPlan, {"steps": stages}))
-        run = graph.write(agent, attempts.start_task, task.id, attempts.NewRun()).id
+        run = graph.write(agent, attempts.start_task, task.id, UNATTENDED).id
         drafting = graph.read(agent, lambda reader, _: steps.steps_of(reader, run))["draft"].id
         graph.write(agent, steps.move, drafting, steps.StepMove(to="started"))
 
@@ -172,7 +174,7 @@ class _Narrator:
             "goal": "The regatta route is signposted.",
         }
         task = graph.write(agent, tasks.create, parse(tasks.NewTask, wanted))
-        run = graph.write(agent, attempts.start_task, task.id, attempts.NewRun()).id
+        run = graph.write(agent, attempts.start_task, task.id, UNATTENDED).id
         order = effects.NewEffect(
             intent="Order twelve direction signs",
             capability="shop.order",

@@ -126,6 +126,9 @@ def test_the_demos_link_signs_in_once_and_every_link_from_there_works(empty_stor
                 pages[address] = page = browser.get(address)
                 assert page.status_code == 200, address
                 waiting += re.findall(r'href="(/explore/[^"#&]*)["#]', page.text.replace("?known_at", "#"))
+        owner = {"authorization": "Bearer " + re.search(r"claimgraph_sk_[\w-]+", server.greeting)[0]}
+        for run_id in set(re.findall(r"run_\w{32}", " ".join(pages))):
+            assert data(browser.get(f"/v1/runs/{run_id}", headers=owner))["heartbeat_seconds"] == 86_400
     runs = "".join(page.text for address, page in pages.items() if address.startswith("/explore/run_"))
     for shown in ("1 input has since fallen", "regatta-notice.txt", "website.publish", "Draft the notice"):
         assert shown in runs
