@@ -40,4 +40,5 @@ async def export(visit: Visiting) -> Response:
     if direction := visit.query.get("direction"):
         extent["impact_of" if direction == "impact" else "lineage_of"] = visit.query.get("id", "")
     file = await visit.ask("analysis.subgraph", format=notation, **extent)
-    return download(file, f"claimgraph.{'json' if notation == 'node-link' else notation}")
+    name = f"{visit.query['id']}.{direction}" if direction else extent["space_id"] or "claimgraph"
+    return download(file, f"{name}.{'json' if notation == 'node-link' else notation}")

@@ -66,6 +66,10 @@ async def proposed_claims(visit: Visiting) -> Response:
 
 @router.get("/approvals")
 async def approvals(visit: Visiting) -> Response:
+    if about := visit.query.get("about"):
+        approval = await visit.ask("approvals.inspect", about)
+        one = [approval] if approval.status == "pending" else []
+        return await visit.show("desk", queue="approvals", found=None, cases=one)
     found = await visit.ask("approvals.list", status="pending", limit=PAGE, cursor=visit.query.get("cursor"))
     return await visit.show("desk", queue="approvals", found=found, cases=found.items)
 
@@ -76,6 +80,8 @@ async def resolve(record_id: str, visit: Visiting) -> Response:
         raise OutOfReach
     outcome = visit.form.get("outcome")
     dismiss = visit.form.getlist("dismiss") if outcome == "uphold" else None
+    if dismiss == []:
+        raise Invalid("To uphold a claim, tick the evidence against it that is to be set aside.")
     await _decide(visit, f"{family}.resolve", record_id, outcome=outcome, dismiss=dismiss)
     return RedirectResponse(link("desk", decided=record_id), 303)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from secrets import token_hex
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -45,7 +46,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(link=link, now=clock.now)
+_TEMPLATES.globals.update(link=link, now=clock.now, token_hex=token_hex)
 _TEMPLATES.filters.update(
     words=words, moment=moment, number="{:,}".format, counted=counted, with_links=with_links
 )

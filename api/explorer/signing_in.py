@@ -60,9 +60,13 @@ def address_of(request: Request) -> str:
     return str((path + b"?" + query if query else path).decode(errors="replace"))
 
 
+def own_page(address: str) -> str:
+    """The overview, in place of anything that is not a page of the explorer."""
+    return address if re.fullmatch(r"/explore/[!-~]*", address) else "/"
+
+
 def back_to(address: str) -> Response:
-    """Only ever to a page of the explorer."""
-    return RedirectResponse(address if re.fullmatch(r"/explore/[!-~]*", address) else "/", 303)
+    return RedirectResponse(own_page(address), 303)
 
 
 async def _admit(request: Request, api_key: str, next: str) -> Response:

@@ -102,7 +102,16 @@ async def _refused(request: Request, refusal: Refusal) -> Response:
     if isinstance(refusal, Unauthenticated) and "authorization" not in request.headers:
         wanted = signing_in.address_of(request) if request.method == "GET" else "/"
         return RedirectResponse(link("sign-in", next=wanted != "/" and wanted), 303)
-    return _problem(request, STATUS_OF[refusal.code], refusal.message)
+    return _problem(request, STATUS_OF[refusal.code], _in_plain_words(refusal))
+
+
+def _in_plain_words(refusal: Refusal) -> str:
+    """A person filling in a form has seen no version numbers or field names."""
+    if "current_version" in refusal.details:
+        return "This record changed after the page was shown, and may already be decided. Look at it again."
+    if refusal.details.get("field") == "reason":
+        return refusal.message.replace('Field "reason"', "The reason")
+    return refusal.message
 
 
 async def _no_such_page(request: Request, error: HTTPException) -> Response:
@@ -110,5 +119,7 @@ async def _no_such_page(request: Request, error: HTTPException) -> Response:
 
 
 def _problem(request: Request, status: int, message: str) -> Response:
-    facts = {"visit": getattr(request.state, "visit", None), "status": status, "message": message}
+    visit = getattr(request.state, "visit", None)
+    back = signing_in.own_page(visit.form.get("next", "/")) if visit else "/"
+    facts = {"visit": visit, "status": status, "message": message, "back": back}
     return HTMLResponse(render("problem", facts), status)

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from hashlib import sha256
 from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
@@ -21,6 +22,7 @@ from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.inputs import Input, parse
+from claimgraph.graph.ledger.replies import Idempotency
 from claimgraph.graph.serving import ServedGraph
 
 SESSION_COOKIE, VIEW_COOKIE = "claimgraph_session", "claimgraph_view"
@@ -69,8 +71,18 @@ class Visit:
             given = {field: value for field, value in fields.items() if value is not None}
             arguments[name] = parse(model or route.hints[name], given)
         call.caller = await self.caller_for(operation)
+        if route.method != "GET":
+            call.idempotency = self._sending(operation)
         answer = await route.handler(call=call, **arguments)
         return answer.data if isinstance(answer, Envelope) else answer
+
+    def _sending(self, operation: str) -> Idempotency | None:
+        """A form sent twice from one showing of its page, as by a double click, is one request."""
+        if "showing" not in self.form:
+            return None
+        sent = operation, self.address(), self.view, self.form.multi_items()
+        digest = sha256(repr(sent).encode()).hexdigest()
+        return Idempotency(digest, digest)
 
     async def ask_if_allowed(self, operation: str, /, *ids: str, **fields: Any) -> Any:
         """For one part of a page, which says so if the key lacks its scope."""

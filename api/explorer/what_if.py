@@ -62,8 +62,8 @@ async def what_if(visit: Visiting) -> Response:
 @router.post("/what-if")
 async def retract(visit: Visiting) -> Response:
     source = visit.query.get("source")
-    await visit.ask("retractions.create", source_ref=source, reason=visit.form.get("reason"))
-    return RedirectResponse(link("what-if", source=source), 303)
+    made = await visit.ask("retractions.create", source_ref=source, reason=visit.form.get("reason"))
+    return RedirectResponse(link("what-if", source=source, left=made.out_of_reach), 303)
 
 
 async def _outlook(visit: Visit, source: str, cursor: str | None) -> _Outlook:

@@ -90,7 +90,7 @@ def test_an_analyst_searches_expands_resolves_retracts_and_looks_back(browser, h
 
 @pytest.mark.parametrize("script", [True, False])
 def test_a_slow_page_fills_in_by_itself(browser, http, owner, monkeypatch, script):
-    owner.claim(owner.observe())
+    claim = owner.claim(owner.observe())
     released, rank = threading.Event(), analysis.both_rankings
 
     def slowly(graph, *asked):
@@ -111,3 +111,5 @@ def test_a_slow_page_fills_in_by_itself(browser, http, owner, monkeypatch, scrip
     expect(page.get_by_role("row", name="firing-log")).to_be_visible()
     expect(page.get_by_text("How many of 1 live claim")).to_be_visible()
     assert ("since" in page.url) != script
+    page.goto(str(http.base_url.join(f"/explore/{claim}")))
+    assert page.get_by_label("Zoom in").is_visible() == script

@@ -1,4 +1,5 @@
 import re
+from html import unescape
 
 import httpx
 
@@ -12,6 +13,11 @@ class Browser(httpx.Client):
         while answer.status_code == 202:
             answer = super().request("GET", answer.headers["location"])
         return answer
+
+    def form(self, page, action):
+        """The hidden fields of the form that is sent to `action`."""
+        form = self.get(page).text.split(f'method="post" action="{action}')[1].split("</form>")[0]
+        return {n: unescape(v) for n, v in re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', form)}
 
     def submit(self, address, **fields):
         token = re.search(r'name="token" value="(\w+)"', self.get("/").text)[1]
