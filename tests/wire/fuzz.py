@@ -33,6 +33,9 @@ WRITES_TO_A_SCENE = 25
 ENDINGS = ("archive", "cancel", "close", "delete", "expire", "purge", "reject", "revoke", "stop", "terminate")
 
 
+schemathesis.serializer.alias("application/x-ndjson", "application/octet-stream")
+
+
 @dataclass
 class Report:
     statuses: defaultdict = field(default_factory=lambda: defaultdict(Counter))
