@@ -103,8 +103,18 @@ class Trial:
         self.check()
 
     def kill_neo4j(self, neo4j):
+        """As soon as its transaction log grows, so that a commit is likely to be stored but unanswered."""
+
+        def in_mid_commit():
+            log = max(neo4j.home.glob("data/transactions/neo4j/neostore.transaction.db.*"))
+            size, deadline = log.stat().st_size, time.monotonic() + GIVE_UP_SECONDS
+            while log.stat().st_size == size and time.monotonic() < deadline:
+                pass
+            neo4j.process.kill()
+            neo4j.kill()
+
         try:
-            self.under_load(neo4j.kill)
+            self.under_load(in_mid_commit)
         finally:
             if neo4j.process.poll() is not None:
                 neo4j.start()
