@@ -12,6 +12,7 @@ def tell(owner, folder):
     claim = _evidence(owner, space)
     session = _conversation(owner, space)
     _files(owner, space, folder)
+    _proposal(owner, space)
     _work(owner, space, session, claim)
 
 
@@ -88,6 +89,11 @@ def _files(owner, space, folder):
     bound.claim_on("hemp")
     (folder / "ropes.md").write_text("# Ropes\n\nThe ropes are flax.\n")
     bound.sync()
+
+
+def _proposal(owner, space):
+    decided = owner.observe("We ring on Sundays.", kind="decision", subject_id=space, project_id=space)
+    post(owner, "extractions", observation_ids=[decided], rules_only=True)
 
 
 def _work(owner, space, session, claim):
