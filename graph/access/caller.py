@@ -90,6 +90,11 @@ class Caller:
             workspace_id=[None, *(w for w, role in self.roles.items() if w and role != "reader")]
         )
 
+    @property
+    def needs_review(self) -> bool:
+        """Whether someone else must accept a memory or a note that this caller proposes."""
+        return self.key.principal_kind != "human" and not self.operator
+
     def sees(self, record: Record) -> bool:
         return self.sight.admits(record)
 

@@ -119,7 +119,7 @@ def test_an_imported_document_gives_no_right_to_its_paths(owner, diary):
 @pytest.mark.parametrize("first", [index, bind])
 def test_a_weak_keys_words_never_reach_a_file_that_is_read_as_verified(owner, notes, diary, first):
     data(first(owner, owner.space(), trust="verified"))
-    weak = owner.colleague(max_trust="unverified")
+    weak = owner.colleague(max_trust="unverified", principal_kind="human")
     space = weak.space()
     (note,) = data(index(weak, space))["added"]
     for proposed in (revise(weak, note), propose(weak, space, "notes/new.md")):

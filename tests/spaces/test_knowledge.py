@@ -280,15 +280,24 @@ def test_a_proposed_note_has_no_file_until_it_is_accepted(owner, space, notes, f
     assert data(propose("notes/new/ash.md", key="once"), 200) == revision
 
 
+def test_an_agent_cannot_accept_its_own_revision(owner, note, file):
+    agent = owner.colleague()
+    revision = revise(agent, note)
+    assert "Only a person" in refusal(decide(agent, revision), 403)
+    assert file.read_text() == OLD
+    data(decide(owner, revision))
+    assert file.read_text() == NEW
+
+
 def test_a_key_cannot_rewrite_a_note_above_its_ceiling_even_from_another_space(owner, space, file):
     (note,) = index(owner, space, trust="verified")["added"]
-    agent = owner.colleague(max_trust="asserted")
-    refusal(decide(agent, revise(agent, note)), 403)
-    refusal(decide(agent, revise(agent, index(agent, agent.space())["added"][0])), 403)
-    refusal(agent.post(f"/v1/knowledge/{note}/delete"), 403)
+    weak = owner.colleague(max_trust="asserted", principal_kind="human")
+    refusal(decide(weak, revise(weak, note)), 403)
+    refusal(decide(weak, revise(weak, index(weak, weak.space())["added"][0])), 403)
+    refusal(weak.post(f"/v1/knowledge/{note}/delete"), 403)
     assert file.read_text() == OLD
     file.write_text(NEW)
-    assert "ceiling" in index(agent, space)["problems"][0]["problem"]
+    assert "ceiling" in index(weak, space)["problems"][0]["problem"]
     assert read(owner, note)["version"] == 1
 
 

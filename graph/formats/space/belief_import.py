@@ -18,7 +18,6 @@ from claimgraph.graph.formats.space.note_import import note_from
 from claimgraph.graph.inputs import json_text
 from claimgraph.graph.managed.records import CONTAINS
 from claimgraph.graph.spaces.memory.records import Memory
-from claimgraph.graph.spaces.memory.writing import needs_review
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.records import Record
 
@@ -77,7 +76,7 @@ def _drafted(arrival: Arrival, entry: BeliefEntry, path: str) -> tuple[Belief, l
         if entry.layer == "global_preference":
             raise Invalid.field(f"{path}.layer", 'cannot be "global_preference", which belongs to no Space')
         fields["stated_in"] = arrival.ids.get(entry.stated_in or "")
-        if status in (*COMPUTED, "archived") and needs_review(arrival.caller):
+        if status in (*COMPUTED, "archived") and arrival.caller.needs_review:
             # A document must not be an agent's way to accept its own words.
             fields |= {"status": "proposed", "decided_by": None, "decided_at": None}
         return (

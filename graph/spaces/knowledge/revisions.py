@@ -192,6 +192,8 @@ def _acceptable(
 ) -> tuple[Revision, KnowledgeItem]:
     revision = caller.fetch(graph, Revision, revision_id)
     item = _writable_note(graph, caller, revision.item_id)
+    if revision.actor_id == caller.principal_id and caller.needs_review:
+        raise Forbidden("Only a person can accept a revision that they proposed themselves.")
     if act.trust:
         require_assertable(caller, act.trust, "trust")
         if outranks(act.trust, revision.ceiling):

@@ -108,14 +108,9 @@ def propose(tx: Transaction, caller: Caller, new: NewMemory) -> Memory:
 def accept(tx: Transaction, caller: Caller, memory_id: str, act: Act) -> Memory:
     memory = changing.to_act_on(tx, caller, Memory, memory_id, act)
     had_a_hand = caller.principal_id in (memory.actor_id, memory.updated_by)
-    if memory.stage == "proposed" and had_a_hand and needs_review(caller):
+    if memory.stage == "proposed" and had_a_hand and caller.needs_review:
         raise Forbidden("Only a person can accept a memory that they proposed or last edited themselves.")
     return curated.accept(tx, caller, Memory, memory_id, act)
-
-
-def needs_review(caller: Caller) -> bool:
-    """Whether someone else must accept what this caller would have remembered."""
-    return caller.key.principal_kind != "human" and not caller.operator
 
 
 def edit(tx: Transaction, caller: Caller, memory_id: str, asked: MemoryEdit) -> Memory:
@@ -126,7 +121,7 @@ def edit(tx: Transaction, caller: Caller, memory_id: str, asked: MemoryEdit) -> 
     if memory.stage == "active":
         caller.require_trust(memory.trust)
     fields = _edited_fields(memory, asked)
-    if memory.stage == "active" and "statement" in fields and needs_review(caller):
+    if memory.stage == "active" and "statement" in fields and caller.needs_review:
         raise Forbidden("Only a person can reword an accepted memory. Propose a new one to supersede it.")
     # New words must not ride on the authority of whoever wrote the old ones.
     edited = memory.but(
