@@ -16,6 +16,11 @@ from tests.servers import new_owner, run_command
 CLAIMS_IN_A_SMALL_SUBJECT = 5
 
 
+def _most(bench, on_sqlite):
+    """Setting them up one request at a time takes ten times as long on Neo4j."""
+    return on_sqlite // 10 if bench.settings.neo4j else on_sqlite
+
+
 def _small_subject(client, workload, subject):
     batch = [workload.observation(subject_id=subject) for _ in range(2 * CLAIMS_IN_A_SMALL_SUBJECT)]
     stored = data(client.post("/v1/observations/batch", observations=batch))["observations"]
@@ -28,17 +33,17 @@ def _small_subject(client, workload, subject):
 def many_subjects(bench):
     workload, taken = bench.workload, []
     with bench.serving():
-        for subject in map("small-{}".format, range(min(bench.claims // 10, 10_000))):
+        for subject in map("small-{}".format, range(min(bench.claims // 10, _most(bench, 10_000)))):
             _small_subject(bench.client, workload, subject)
             taken.append(timed_request(lambda s=subject: bench.client.post(COMPILE, workload.task(s)))[0])
         bench.time_row("First compile in each of many small subjects", median(taken))
-        bench.memory_row("with a small subject for every ten claims")
+        bench.memory_row("with many small subjects")
 
 
 def many_organizations(bench):
     workload, issued = (
         bench.workload,
-        [new_owner(bench.settings) for _ in range(min(bench.claims // 100, 1000))],
+        [new_owner(bench.settings) for _ in range(min(bench.claims // 100, _most(bench, 1000)))],
     )
     with bench.serving():
         clients = [Client(bench.client.http, each) for each in issued]
@@ -50,7 +55,7 @@ def many_organizations(bench):
                 return "POST", "/v1/observations", workload.observation(), secret
             return "GET", f"/v1/claims/{workload.random.choice(claims)}/evidence", None, secret
 
-        bench.load_row("Reads and writes, an organization for every 100 claims", request, 16)
+        bench.load_row("Reads and writes across many organizations", request, 16)
 
 
 def mixed(bench):
