@@ -51,9 +51,9 @@ def new_store(engine, scratch):
             yield server.settings.model_copy(update=outside)
 
 
-steps = [basics.fill, *(step for name in GROUPS if name in options.only for step in GROUPS[name])]
 if options.real_table:
-    steps.append(partial(context.real_text, table=options.real_table))
+    GROUPS["context"].append(partial(context.real_text, table=options.real_table))
+steps = [basics.fill, *(step for name in GROUPS if name in options.only for step in GROUPS[name])]
 results = Results()
 with serving_floor() as floor:
     try:

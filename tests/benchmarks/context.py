@@ -45,4 +45,5 @@ def real_text(bench, table):
         return "POST", COMPILE, bench.workload.task("real") | {"task": bench.workload.random.choice(tasks)}
 
     with bench.serving():
+        timed_request(lambda: bench.client.post(COMPILE, request()[2]))  # It builds the index.
         bench.load_row(f"Compiling on the real text of {table.name}", request, 1)

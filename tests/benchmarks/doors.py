@@ -83,7 +83,7 @@ def _time(bench, door, acts, repeats=REPEATS):
     for name, act in acts.items():
         first, _ = timed(act)
         # A slow act is not repeated for long.
-        seconds, _ = timed(act, times=max(1, min(repeats, int(3 / first))))
+        seconds, _ = timed(act, times=max(3, min(repeats, int(3 / first))))
         bench.time_row(f"{door}: {name}", seconds, section="A call through each door")
 
 
