@@ -14,7 +14,11 @@ def statement(name: str, /, **identifiers: str) -> str:
     """The text of a statement such as `store/get`. Identifiers come from the source, never from a caller."""
 
     def fill(slot: re.Match[str]) -> str:
-        return identifiers[slot[1]] if slot[1] in identifiers else statement(f"fragments/{slot[1]}")
+        return (
+            identifiers[slot[1]]
+            if slot[1] in identifiers
+            else statement(f"fragments/{slot[1]}", **identifiers)
+        )
 
     text = files(__name__).joinpath(*f"{name}.cypher".split("/")).read_text("utf-8")
     return re.sub(r"\{\{(\w+)\}\}", fill, text.strip())
