@@ -1,11 +1,11 @@
 """Where a belief's support comes from in the end, and what it cannot do without."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple, cast
 
 from claimgraph.graph.evidence.citations import Citation
-from claimgraph.graph.evidence.records import Evidence, Observation
+from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.evidence.standing import live_supports
 
 Citations = Mapping[str, Sequence[Citation]]
@@ -53,10 +53,12 @@ class OriginSets:
 
     def __init__(self, citations: Citations) -> None:
         places: dict[Origin, int] = {}
+        supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
+        order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
         self._bits: dict[str, int] = {}
-        for belief_id, supports in _bottom_up(citations):
+        for belief_id in TopologicalSorter(order).static_order():
             bits = 0
-            for support in supports:
+            for support in supports[belief_id]:
                 if isinstance(support, Observation):
                     bits |= 1 << places.setdefault(Origin.of(support), len(places))
                 else:
@@ -95,11 +97,3 @@ def indispensable(belief_id: str, citations: Citations) -> list[str | Origin]:
             found.append(node)
         reached = min(reached, lowest_base[at])
     return found
-
-
-def _bottom_up(citations: Citations) -> Iterator[tuple[str, list[Evidence]]]:
-    """Each belief with its live supports, after every belief that it rests on."""
-    supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
-    order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
-    for belief_id in TopologicalSorter(order).static_order():
-        yield belief_id, supports[belief_id]
