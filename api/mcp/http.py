@@ -39,7 +39,7 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request_id, started = new_id("req"), perf_counter()
-        added = [(b"x-content-type-options", b"nosniff"), (b"x-request-id", request_id.encode())]
+        added = envelope.usual_headers(request_id)
         added.append((b"cache-control", b"no-store"))
 
         async def answer(message: Message) -> None:

@@ -46,7 +46,7 @@ class Dispatcher:
             )
             status, answer = 500, envelope.failure(Internal("Something unexpected went wrong."), request_id)
         self._operations.note_answer(request_id, operation, status, perf_counter() - started)
-        always = [(b"x-content-type-options", b"nosniff"), (b"x-request-id", request_id.encode())]
+        always = envelope.usual_headers(request_id)
         if not isinstance(answer, Document):
             answer.raw_headers += always
             await answer(scope, receive, send)

@@ -62,6 +62,10 @@ class Document(NamedTuple):
     headers: tuple[tuple[bytes, bytes], ...] = ()
 
 
+def usual_headers(request_id: str) -> list[tuple[bytes, bytes]]:
+    return [(b"x-content-type-options", b"nosniff"), (b"x-request-id", request_id.encode())]
+
+
 def success(data: bytes, meta: dict[str, object]) -> Document:
     return Document(b'{"data":%b,"meta":%b}' % (data, orjson.dumps(meta)), JSON)
 
