@@ -6,10 +6,11 @@ from rich.text import Text
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.terminal import counted, line, show
+from claimgraph.api.cli.terminal import line, show
 from claimgraph.cypher.library import Analysis, library
 from claimgraph.graph import clock
 from claimgraph.graph.errors import Conflict, Invalid, NotFound
+from claimgraph.graph.wording import counted
 
 Row = dict[str, Any]
 

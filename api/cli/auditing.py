@@ -7,8 +7,9 @@ from typer import Argument, Exit, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import KnownAt, RecordId
-from claimgraph.api.cli.terminal import complain, counted, line, progress_bar, show
+from claimgraph.api.cli.terminal import complain, line, progress_bar, show
 from claimgraph.graph.errors import Conflict, Invalid, NotFound
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.audit.bundle_format import BundleVerification

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation
-from claimgraph.api.cli.terminal import counted, progress_bar, show
+from claimgraph.api.cli.terminal import progress_bar, show
 from claimgraph.graph.errors import Invalid, NotFound
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.formats.backup.archive import Contents

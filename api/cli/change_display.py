@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from claimgraph.api.cli.terminal import counted, line, quoted, show, styled
+from claimgraph.api.cli.terminal import line, quoted, show, styled
 from claimgraph.graph.evidence.briefing import Affected, Briefing
 from claimgraph.graph.evidence.changes import StandingChange, StandingView
 from claimgraph.graph.evidence.endings import EndedClaim
@@ -14,6 +14,7 @@ from claimgraph.graph.evidence.linking import RevisedClaim
 from claimgraph.graph.evidence.recipients import Recipient
 from claimgraph.graph.evidence.retractions import RetractionResult
 from claimgraph.graph.evidence.spellings import Spelling
+from claimgraph.graph.wording import counted
 
 MOST_CHANGES_SHOWN = 200
 

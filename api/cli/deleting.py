@@ -6,8 +6,9 @@ from typer import Option
 
 from claimgraph.api.cli.invocation import Invocation, given, without_limit
 from claimgraph.api.cli.options import DryRun, Reason, RecordId
-from claimgraph.api.cli.terminal import counted, quoted, show
+from claimgraph.api.cli.terminal import quoted, show
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.erasure.deleting import Deleted, Preview

@@ -7,11 +7,12 @@ from rich.padding import Padding
 from rich.text import Text
 from rich.tree import Tree
 
-from claimgraph.api.cli.terminal import counted, line, show, styled
+from claimgraph.api.cli.terminal import line, show, styled
 from claimgraph.graph.evidence.citations import RELATIONS
 from claimgraph.graph.evidence.disputes import DisputeList
 from claimgraph.graph.evidence.explanation import Explanation
 from claimgraph.graph.evidence.nodes import EdgeView, NodeView
+from claimgraph.graph.wording import counted
 
 _ORDER = [kind.lower() for kind in RELATIONS]
 _GROUNDS = {

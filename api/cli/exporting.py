@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import KnownAt
-from claimgraph.api.cli.terminal import counted, progress_bar, show
+from claimgraph.api.cli.terminal import progress_bar, show
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.wording import counted
 
 _BY_SUFFIX = {
     ".json": "json",

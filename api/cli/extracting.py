@@ -6,8 +6,9 @@ from typer import Argument, Exit, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import DryRun, Reason, Subject
-from claimgraph.api.cli.terminal import complain, counted, line, quoted, show, styled
+from claimgraph.api.cli.terminal import complain, line, quoted, show, styled
 from claimgraph.graph.errors import Invalid, Refusal
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.extraction.extracting import Extracted

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.terminal import counted, progress_bar, show
+from claimgraph.api.cli.terminal import progress_bar, show
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.formats.table_import import TableReport

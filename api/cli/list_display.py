@@ -2,13 +2,14 @@
 
 from rich.text import Text
 
-from claimgraph.api.cli.terminal import counted, line, quoted, show, styled
+from claimgraph.api.cli.terminal import line, quoted, show, styled
 from claimgraph.graph.evidence.claims import ClaimList
 from claimgraph.graph.evidence.differences import Differences, State
 from claimgraph.graph.evidence.history import History
 from claimgraph.graph.evidence.lineage import Path, Reached
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.retractions import RetractionList
+from claimgraph.graph.wording import counted
 
 
 def show_claims(listed: ClaimList) -> None:

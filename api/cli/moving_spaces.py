@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.terminal import counted, show
+from claimgraph.api.cli.terminal import show
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.wording import counted
 
 
 def export_space(

@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import Subject
-from claimgraph.api.cli.terminal import counted, line, quoted, show, styled
+from claimgraph.api.cli.terminal import line, quoted, show, styled
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.context.manifests import StoredPack

@@ -6,7 +6,8 @@ from typer import Option
 
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import KnownAt, Subject
-from claimgraph.api.cli.terminal import counted, line, show
+from claimgraph.api.cli.terminal import line, show
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.audit.analysis import CriticalSources, TrackRecords

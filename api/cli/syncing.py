@@ -6,8 +6,9 @@ from typer import Argument, Exit, Option
 
 from claimgraph.api.cli import terminal
 from claimgraph.api.cli.invocation import Invocation
-from claimgraph.api.cli.terminal import counted, line, quoted, show
+from claimgraph.api.cli.terminal import line, quoted, show
 from claimgraph.graph.errors import Refusal
+from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
     from claimgraph.graph.spaces.sources.syncing import SyncResult

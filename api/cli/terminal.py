@@ -40,10 +40,6 @@ def styled(word: str) -> tuple[str, str]:
     return word, f"bold {STYLES.get(word, '')}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def quoted(text: str) -> str:
     return f"“{text}”"
 

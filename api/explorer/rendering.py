@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from claimgraph.graph import clock
+from claimgraph.graph.wording import counted
 
 _CITED_ID = re.compile(r" \(([a-z]+_[0-9a-f]{32})\)")
 
@@ -25,10 +26,6 @@ def words(name: str) -> str:
 
 def moment(instant: str) -> str:
     return f"{instant[:10]} {instant[11:19]} UTC"
-
-
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def with_links(sentence: str, known_at: str | None) -> Markup:

@@ -82,7 +82,3 @@ class Answer:
     def _remarks(self, record: Evidence) -> list[str]:
         own = record.actor_id == self._caller.principal_id
         return ([] if own else [f"by {quoted(record.actor_id)}"]) + (["STALE"] if record.stale else [])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

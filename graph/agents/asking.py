@@ -8,7 +8,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.agents import showing
-from claimgraph.graph.agents.answers import Answer, counted
+from claimgraph.graph.agents.answers import Answer
 from claimgraph.graph.agents.connection import Connection, named
 from claimgraph.graph.agents.quoting import plain_id, quoted
 from claimgraph.graph.agents.targets import Target
@@ -23,6 +23,7 @@ from claimgraph.graph.evidence.records import Belief, Claim, Evidence, Observati
 from claimgraph.graph.inputs import Identifier, Input, Whole
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.wording import counted
 
 LARGEST_WALK = 20_000
 MOST_SOURCES, MOST_FOR_EACH, MOST_GROUNDS = 30, 12, 3

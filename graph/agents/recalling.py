@@ -9,7 +9,7 @@ from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.agents import showing
-from claimgraph.graph.agents.answers import Answer, counted
+from claimgraph.graph.agents.answers import Answer
 from claimgraph.graph.agents.connection import Connection, space_for
 from claimgraph.graph.agents.quoting import quoted
 from claimgraph.graph.context import compiler
@@ -25,6 +25,7 @@ from claimgraph.graph.inputs import Identifier, Input, Instant, Prose, Whole, pa
 from claimgraph.graph.spaces.context import setting_for
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY
+from claimgraph.graph.wording import counted
 
 MOST_CANDIDATES = 200
 TOKENS_BESIDE_A_STATEMENT = 45

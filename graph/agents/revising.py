@@ -9,7 +9,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.agents import showing, testimony
-from claimgraph.graph.agents.answers import Answer, counted
+from claimgraph.graph.agents.answers import Answer
 from claimgraph.graph.agents.connection import Connection, named, require_own
 from claimgraph.graph.agents.quoting import plain_id
 from claimgraph.graph.agents.targets import Target
@@ -26,6 +26,7 @@ from claimgraph.graph.inputs import Identifier, Input, Prose
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.wording import counted
 
 MOST_RETRACTED = 10_000
 

@@ -1,0 +1,5 @@
+"""Phrases that every door puts the same way."""
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
