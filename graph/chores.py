@@ -17,10 +17,20 @@ from claimgraph.graph.work.recovery import notice_lapses
 
 
 class Chore(NamedTuple):
-    work: Callable[[Errand], object]
+    work: Callable[[Errand], str | None]
     every_seconds: float
     can_rest: bool = False
-    """Its work says whether anything waits on the clock. If nothing does, it rests until the ledger grows."""
+    """Its work gives the instant at which it is next needed, if any. Only a longer ledger wakes it sooner."""
+    gives_way: bool = False
+    """It may be long, and loses little when it is cut short. So requests come first, and so does a stop."""
+
+
+class Rest(NamedTuple):
+    sequence: int
+    until: str | None
+
+    def lasts(self, sequence: int, now: str) -> bool:
+        return sequence == self.sequence and (self.until is None or now < self.until)
 
 
 def sweep_replies(errand: Errand) -> None:
@@ -34,6 +44,6 @@ CHORES = [
     Chore(sweep_replies, 600),
     Chore(notify, 2, can_rest=True),
     Chore(expire_lapsed, 10, can_rest=True),
-    Chore(sign_daily, 600),
+    Chore(sign_daily, 600, gives_way=True),
     Chore(notice_lapses, 5, can_rest=True),
 ]

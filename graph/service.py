@@ -20,7 +20,7 @@ from claimgraph.graph.ledger.restore_marker import require_whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.store.patience import Patience
-from claimgraph.graph.store.protocol import Store
+from claimgraph.graph.store.protocol import Session, Store
 from claimgraph.graph.store.reader import Outrun, Reader
 
 if TYPE_CHECKING:
@@ -64,24 +64,22 @@ class ClaimGraph:
         self.store.close()
 
     def read(self, caller: Caller, question: Question[P, T], *args: P.args, **options: P.kwargs) -> T:
-        return self.read_within(None, caller, question, *args, **options)
-
-    def read_within(
-        self,
-        patience: Patience | None,
-        caller: Caller,
-        question: Question[P, T],
-        *args: P.args,
-        **options: P.kwargs,
-    ) -> T:
+        ask = self.asking(caller, question, args, options)
         while True:
             try:
-                with self.store.read(caller.org_id, patience) as session:
-                    graph = Reader(caller.org_id, session, patience, self._memos)
-                    confirmed = self.keyring.confirm(graph, caller, committed=True)
-                    return question(graph, confirmed, *args, **options)
+                with self.store.read(caller.org_id) as session:
+                    return ask(self.reader(caller.org_id, session))
             except Outrun:
                 continue
+
+    def reader(self, org_id: str, session: Session, patience: Patience | None = None) -> Reader:
+        return Reader(org_id, session, patience, self._memos)
+
+    def asking(
+        self, caller: Caller, question: Question[..., T], args: tuple[Any, ...], options: dict[str, Any]
+    ) -> Callable[[Reader], T]:
+        confirm = self.keyring.confirm
+        return lambda graph: question(graph, confirm(graph, caller, committed=True), *args, **options)
 
     def write(self, caller: Caller, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
         command = self.command(caller, action, args, options)

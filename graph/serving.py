@@ -4,20 +4,24 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from threading import Event
 from typing import Any, TypeVar
 
 from claimgraph.graph.access import keys
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Action, Question
 from claimgraph.graph.access.organizations import SYSTEM, system
-from claimgraph.graph.chores import CHORES, Chore
+from claimgraph.graph.chores import CHORES, Chore, Rest
 from claimgraph.graph.errors import Busy, Unavailable
+from claimgraph.graph.giving_way import Stopping, Unhurried
 from claimgraph.graph.ledger.commands import Command, Outcome
 from claimgraph.graph.ledger.queue import CommandQueue
 from claimgraph.graph.ledger.replies import Idempotency
 from claimgraph.graph.service import ClaimGraph, Steps
-from claimgraph.graph.store.patience import Impatient, Patience
+from claimgraph.graph.shared_reads import SharedReads
+from claimgraph.graph.store.patience import Impatient
 
 T = TypeVar("T")
 
@@ -56,8 +60,10 @@ class ServedGraph:
         self._errands = _Pool("errand")
         self._consulting = _Pool("model call")
         self._choring = ThreadPoolExecutor(CHORE_THREADS, "chore")
+        self._giving_way, self._stopping = ThreadPoolExecutor(1, "chore-unhurried"), Event()
         self._watching = ThreadPoolExecutor(1, "chore-watch")
         self._queue = CommandQueue(graph.ledger, self._writers)
+        self._reads = SharedReads(graph)
         self._recently_used: set[str] = set()
         self._notes: set[asyncio.Task[Any]] = set()
 
@@ -75,7 +81,7 @@ class ServedGraph:
 
     async def read(self, caller: Caller, question: Question[..., T], *args: Any) -> T:
         try:
-            answer = self.graph.read_within(Patience(), caller, question, *args)
+            answer = await self._reads.submit(caller.org_id, self.graph.asking(caller, question, args, {}))
         except Impatient:
             answer = await self.in_thread(partial(self.graph.read, caller, question, *args))
         self._note_use(caller)
@@ -108,10 +114,12 @@ class ServedGraph:
         await asyncio.gather(*map(self._repeat, chores))
 
     async def close(self) -> None:
+        self._stopping.set()
         await asyncio.gather(*self._notes)
         self._readers.shutdown(cancel_futures=True)
         self._watching.shutdown(cancel_futures=True)
         self._choring.shutdown(cancel_futures=True)
+        self._giving_way.shutdown(cancel_futures=True)
         self._errands.shutdown(cancel_futures=True)
         self._consulting.shutdown(cancel_futures=True)
         self._writers.shutdown()
@@ -131,20 +139,30 @@ class ServedGraph:
             noting.add_done_callback(self._notes.discard)
 
     async def _repeat(self, chore: Chore) -> None:
-        loop, busy, at_rest = asyncio.get_running_loop(), dict[str, asyncio.Task[None]](), dict[str, int]()
+        loop, busy, at_rest = asyncio.get_running_loop(), dict[str, asyncio.Task[None]](), dict[str, Rest]()
 
         async def do(org_id: str, sequence: int) -> None:
-            waiting = await _in(self._choring, self.graph.perform, system(org_id), chore.work)
-            if chore.can_rest and not waiting:
-                at_rest[org_id] = sequence
+            until = await _in(self._giving_way if chore.gives_way else self._choring, self._do, chore, org_id)
+            if chore.can_rest:
+                at_rest[org_id] = Rest(sequence, until)
 
         while True:
             sequences = await _unattended(self.watching(self.graph.store.sequences)) or {}
+            now = self.graph.now()
             for org_id, sequence in sequences.items():
+                if org_id in at_rest and at_rest[org_id].lasts(sequence, now):
+                    continue
                 # One organization's slow host must not hold up the others, or start a second round.
-                if at_rest.get(org_id) != sequence and (org_id not in busy or busy[org_id].done()):
+                if org_id not in busy or busy[org_id].done():
                     busy[org_id] = loop.create_task(_unattended(do(org_id, sequence)))
             await asyncio.sleep(chore.every_seconds)
+
+    def _do(self, chore: Chore, org_id: str) -> str | None:
+        if not chore.gives_way:
+            return self.graph.perform(system(org_id), chore.work)
+        with suppress(Stopping):
+            return chore.work(Unhurried(self.graph, system(org_id), self._stopping))
+        return None
 
 
 async def _in(threads: ThreadPoolExecutor, work: Callable[..., T], *args: Any) -> T:

@@ -12,6 +12,13 @@ def refusal(response, status):
     return response.json()["error"]["message"]
 
 
+def until_whole(client, answer):
+    """Follows a page of the explorer that is not ready, as its refresh would."""
+    while answer.status_code == 202:
+        answer = client.get(answer.headers["location"])
+    return answer
+
+
 def cited(**relations):
     """`cited(supports=[a, b], contradicts=[c])` as a list of sources."""
     return [

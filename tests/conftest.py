@@ -1,7 +1,6 @@
 """Behaviour tests share one running service. Each gets an organization of its own."""
 
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
 
 import httpx
@@ -9,11 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.audit.signing import KEY_FILE_NAME
 from tests.client import Client
 from tests.neo4j import servers as neo4j_servers
-from tests.servers import serving_in_thread
+from tests.servers import new_owner_in, serving_in_thread
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -99,7 +97,7 @@ def http(shared_store):
 
 @pytest.fixture
 def new_organization(graph, http):
-    return lambda: Client(http, asdict(graph.create_organization(NewOrganization(name="Test"))))
+    return lambda: Client(http, new_owner_in(graph))
 
 
 @pytest.fixture

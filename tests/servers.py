@@ -38,10 +38,14 @@ def serving_in_thread(settings):
             thread.join()
 
 
-def new_owner(settings):
+def new_owner_in(graph):
     """The owner key of a new organization, as `Client` takes it."""
+    return asdict(graph.create_organization(NewOrganization(name="Test")))
+
+
+def new_owner(settings):
     with settings.open_graph() as graph:
-        return asdict(graph.create_organization(NewOrganization(name="Test")))
+        return new_owner_in(graph)
 
 
 def environment(settings):

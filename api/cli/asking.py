@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given, without_limit
-from claimgraph.api.cli.options import At, ClaimId, KnownAt, Subject
+from claimgraph.api.cli.options import At, ClaimId, Cursor, KnownAt, Subject
 from claimgraph.api.cli.terminal import complain, quoted
 from claimgraph.graph.errors import NotFound
 
@@ -27,21 +27,19 @@ def why(
     from claimgraph.graph.evidence.explanation import ExplainQuery, explain
     from claimgraph.graph.evidence.records import Belief
 
-    query, claim_id = (
-        given(ExplainQuery, at=at, known_at=known_at),
-        claim_named(cli, " ".join(claim), known_at),
-    )
+    query = given(ExplainQuery, at=at, known_at=known_at)
+    claim_id = _belief_named(cli, " ".join(claim), known_at)
     found = cli.read(explain, claim_id, query, Belief, about=claim_id)
     cli.answer(found, lambda found: show_explanation(found, depth))
 
 
-def claim_named(cli: Invocation, words: str, known_at: str | None) -> str:
+def _belief_named(cli: Invocation, words: str, known_at: str | None) -> str:
     """An id is itself. Words name the belief that matches them best, and the runners-up are mentioned."""
     if (cli.settings.has_store and cli.graph.store.locate(words)) or re.fullmatch(r"[a-z]+_[0-9a-f]+", words):
         return words
     from claimgraph.graph.context.finding import ClaimSearch, find_beliefs
 
-    found = cli.read(find_beliefs, cli.index, given(ClaimSearch, q=words, limit=4, known_at=known_at))
+    found = cli.read(find_beliefs, None, given(ClaimSearch, q=words, limit=4, known_at=known_at))
     if not found:
         raise NotFound(f"No claim, memory or note matches {quoted(words)}.")
     best = next((belief for belief in found if belief.statement == words), found[0])
@@ -75,7 +73,7 @@ def claims(
     at: At = None,
     known_at: KnownAt = None,
     limit: Annotated[int, Option(help="At most this many.")] = 100,
-    cursor: Annotated[str | None, Option(help="From the page before.")] = None,
+    cursor: Cursor = None,
 ) -> None:
     """List claims: oldest first or, given words, best match first."""
     from claimgraph.api.cli.list_display import show_claims
@@ -83,7 +81,7 @@ def claims(
 
     when = {"at": at, "known_at": known_at, "q": " ".join(words or ()) or None}
     query = given(ClaimSearch, subject_id=subject, status=status, limit=limit, cursor=cursor, **when)
-    cli.answer(cli.read(find_claims, cli.index, query), show_claims)
+    cli.answer(cli.read(find_claims, None, query), show_claims)
 
 
 def history(cli: Invocation, claim: ClaimId) -> None:

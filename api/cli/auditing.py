@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from claimgraph.api.cli import files
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import KnownAt, RecordId
 from claimgraph.api.cli.terminal import complain, line, progress_bar, show
-from claimgraph.graph.errors import Conflict, Invalid, NotFound
+from claimgraph.graph.errors import Invalid, NotFound
 from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def verify(
     """Check that nobody altered the store, or a bundle. A server may be running."""
     from claimgraph.graph.audit.signing import parse_public_key
 
-    key = parse_public_key(_read(public_key), str(public_key)) if public_key else None
+    key = parse_public_key(files.read(public_key), str(public_key)) if public_key else None
     if bool(file or checkpoint) != bool(key):
         raise Invalid("A bundle or --checkpoint needs --public-key FILE, and that key needs one of them.")
     if file and checkpoint:
@@ -56,10 +57,10 @@ def checkpoint(
 
     operator = cli.operator()
     signed = cli.graph.perform(operator, checkpoints.sign)
-    files = {out: signed.as_file(), public_key: signing.public_pem(cli.graph.outside)}
-    _write({path: data for path, data in files.items() if path})
+    written = {out: signed.as_file(), public_key: signing.public_pem(cli.graph.outside)}
+    files.write_new({path: data for path, data in written.items() if path})
     if out:
-        cli.answer(signed, lambda _: show(f"Wrote {_checkpoint_words(signed)} to {out}."))
+        cli.answer(signed, lambda _: show(f"Wrote the {_checkpoint_words(signed)} to {out}."))
     else:
         print(signed.as_file().decode(), end="")
 
@@ -82,7 +83,7 @@ def bundle(
     report = report or out.parent / f"{out.name.removesuffix('.json')}.html"
     if report == out:
         raise Invalid("The bundle and its report need a file each.")
-    _write({out: made.as_file(), report: page(made).encode()})
+    files.write_new({out: made.as_file(), report: page(made).encode()})
     amounts = f"{counted(len(made.records), 'record')} and {counted(len(made.edges), 'link')}"
     lines = [
         f"Wrote {amounts}, as known at {made.known_at}, to {out}. Its report is {report}.",
@@ -93,14 +94,13 @@ def bundle(
     cli.answer(answer | made.model_dump(include={"known_at", "view", "truncated"}), lambda _: show(*lines))
 
 
-def _verify_store(cli: Invocation, files: list[Path] | None, key: bytes | None) -> list["Verification"]:
+def _verify_store(cli: Invocation, paths: list[Path] | None, key: bytes | None) -> list["Verification"]:
     from claimgraph.graph.access.organizations import system
     from claimgraph.graph.audit import verification
     from claimgraph.graph.audit.bundle_format import checkpoint_in
 
-    kept = [checkpoint_in(_read(path), str(path)) for path in files or ()]
-    if not cli.settings.has_store:
-        raise NotFound(f"There is no store in {cli.settings.folder}. Name its folder with --data.")
+    kept = [checkpoint_in(files.read(path), str(path)) for path in paths or ()]
+    cli.require_store()
     store, named = cli.graph.store, {each.org_id for each in kept}
     held = store.organizations()
     if only := cli.settings.org:
@@ -125,10 +125,10 @@ def _verify_bundle(cli: Invocation, file: Path, key: bytes, report: Path | None)
     from claimgraph.graph.audit.bundle_format import Bundle, parse, verify_bundle
     from claimgraph.graph.audit.report import report as page
 
-    read = parse(Bundle, _read(file), str(file))
+    read = parse(Bundle, files.read(file), str(file))
     result = verify_bundle(read, key)
     if report and result.intact:
-        _write({report: page(read, checked=True).encode()})
+        files.write_new({report: page(read, checked=True).encode()})
     cli.answer(result, _show_bundle)
     return result
 
@@ -143,7 +143,7 @@ def _show_stores(results: list["Verification"]) -> None:
             show(f"  Versions and edges erased: {found.erased:,}, the last at event {found.last_erasure:,}.")
         if found.checkpoints and (found.last_erasure or 0) > found.checkpoints[-1].size:
             show("  That erasure came after the last checkpoint, which does not vouch for what it left.")
-        show(*(f"  Held against {_checkpoint_words(each)}." for each in found.checkpoints))
+        show(*(f"  Held against the {_checkpoint_words(each)}." for each in found.checkpoints))
         if not found.checkpoints:
             show("  Held against no checkpoint, so the history rests on the operator's word.")
         elif (later := found.events - found.checkpoints[-1].size) > 0:
@@ -155,7 +155,7 @@ def _show_bundle(found: "BundleVerification") -> None:
     _show_verdict(found.record_id, found, f"Checked {amounts}, as known at {found.known_at}.")
     if not found.intact:
         return
-    show(f"  Held against its own {_checkpoint_words(found.checkpoint)[4:]}. It shows the {found.view} view.")
+    show(f"  Held against its own {_checkpoint_words(found.checkpoint)}. It shows the {found.view} view.")
     if found.erased or found.withheld:
         show(f"  Erased: {found.erased:,}. Withheld from the requester: {found.withheld:,}.")
     if found.truncated:
@@ -175,28 +175,4 @@ def _show_verdict(name: str, found: "Verification | BundleVerification", checked
 
 
 def _checkpoint_words(signed: "Checkpoint") -> str:
-    return f"the checkpoint of {signed.signed_at} ({counted(signed.size, 'event')}, root {signed.root[:16]}…)"
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def _write(files: dict[Path, bytes]) -> None:
-    """What is there may be someone's only proof, so nothing is replaced."""
-    from claimgraph.graph.formats.whole_file import appearing_whole
-
-    path = Path()
-    try:
-        for path, data in files.items():
-            if path.exists() and (path.stat().st_size != len(data) or path.read_bytes() != data):
-                raise Conflict(f"{path} already exists. Choose another name.")
-        for path, data in files.items():
-            if not path.exists():
-                with appearing_whole(path) as file:
-                    file.write(data)
-    except OSError as error:
-        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+    return f"checkpoint of {signed.signed_at} ({counted(signed.size, 'event')}, root {signed.root[:16]}…)"

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from claimgraph.api.cli import files
 from claimgraph.api.cli.invocation import Invocation
 from claimgraph.api.cli.terminal import progress_bar, show
-from claimgraph.graph.errors import Invalid, NotFound
+from claimgraph.graph.errors import Invalid
 from claimgraph.graph.wording import counted
 
 if TYPE_CHECKING:
@@ -25,10 +26,8 @@ def backup(
     from claimgraph.graph.formats.backup.saving import back_up
     from claimgraph.graph.system.backups import note_backup
 
-    if str(file) == "-":
-        raise Invalid("A backup is written to a file, and not to standard output. Name one.")
-    if not cli.settings.has_store:
-        raise NotFound(f"There is no store in {cli.settings.folder}. Name its folder with --data.")
+    files.require_named(file, "A backup")
+    cli.require_store()
     _require_no_narrowing(cli, cli.graph.store.organizations())
     with progress_bar("Backing up") as progress:
         contents = back_up(cli.graph, file, progress, overwrite=overwrite)

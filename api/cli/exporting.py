@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from claimgraph.api.cli import files
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import KnownAt
 from claimgraph.api.cli.terminal import progress_bar, show
@@ -33,19 +34,15 @@ def export(
     known_at: KnownAt = None,
 ) -> None:
     """Write the organization, a Space, a lineage or an impact, with everyone's private records in it."""
-    from claimgraph.graph.formats import exports, prov
+    from claimgraph.graph.formats import exports
     from claimgraph.graph.formats.selection import Extent
 
-    if str(file) == "-":
-        raise Invalid("An export is written to a file, and not to standard output. Name one.")
+    files.require_named(file, "An export")
     if not (notation := format or _BY_SUFFIX.get(file.suffix.lower())):
         raise Invalid(f"{file} ends in none of {_ENDINGS}. Name its notation with --format.")
     if notation not in exports.WRITERS:
         raise Invalid(f'There is no format "{notation}". Use {_FORMATS}.')
-    if notation in prov.MEDIA_TYPES:
-        prov.require_library()
-    if file.exists():
-        raise Invalid(f"{file} already exists. Choose another name.")
+    files.require_new(file)
     query = given(Extent, lineage_of=lineage_of, impact_of=impact_of, space_id=space, known_at=known_at)
     with progress_bar("Exporting"):
         saved = cli.read(exports.save, query, notation, file, about=lineage_of or impact_of or space)

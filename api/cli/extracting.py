@@ -1,11 +1,12 @@
 """Commands that propose claims, and decide on them."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.options import DryRun, Reason, Subject
+from claimgraph.api.cli.options import Cursor, DryRun, InSpace, Reason, Subject
 from claimgraph.api.cli.terminal import complain, line, quoted, show, styled
 from claimgraph.graph.errors import Invalid, Refusal
 from claimgraph.graph.wording import counted
@@ -19,7 +20,7 @@ def extract(
     cli: Invocation,
     observations: Annotated[list[str] | None, Argument(metavar="[ID]...", help="By default, all.")] = None,
     subject: Subject = None,
-    space: Annotated[str | None, Option(metavar="ID", help="Only in this Space.")] = None,
+    space: InSpace = None,
     route: Annotated[str | None, Option(help="The route to a model.")] = None,
     rules_only: Annotated[bool, Option("--rules-only", help="Call no model.")] = False,
     again: Annotated[bool, Option("--again", help="Even if these were cited or read before.")] = False,
@@ -59,8 +60,8 @@ def proposals(
     cli: Invocation,
     subject: Subject = None,
     status: Annotated[str, Option(help="proposed, accepted, rejected or archived.")] = "proposed",
-    limit: int | None = None,
-    cursor: str | None = None,
+    limit: Annotated[int | None, Option(help="At most this many.")] = None,
+    cursor: Cursor = None,
     accept: Annotated[str | None, Option(metavar="ID", help="Make a claim of this one.")] = None,
     statement: Annotated[str | None, Option(help="Accept it in these words.")] = None,
     no_value: Annotated[bool, Option("--no-value", help="Accept it without its value.")] = False,
@@ -110,10 +111,7 @@ def _show_batches(batches: list["Extracted"]) -> None:
     extractions = [batch.extraction for batch in batches if batch.extraction]
     shown = counted(sum(len(each.observation_ids) for each in extractions), "observation")
     tokens = counted(sum(call.tokens for each in extractions for call in each.calls), "token")
-    skipped: dict[str, int] = {}
-    for batch in batches:
-        for reason, ids in batch.skipped.items():
-            skipped[reason] = skipped.get(reason, 0) + len(ids)
+    skipped = Counter(reason for batch in batches for reason, ids in batch.skipped.items() for _ in ids)
     if batches[-1].dry_run:
         show(f"Dry run: {counted(len(made), 'proposal')} by rule, and {shown} for a model.")
     else:

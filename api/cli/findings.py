@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.options import Subject
+from claimgraph.api.cli.options import Cursor, InSpace, Subject
 from claimgraph.api.cli.terminal import line, quoted, show
 
 if TYPE_CHECKING:
@@ -29,10 +29,10 @@ def audit(
     cli: Invocation,
     kind: Annotated[str | None, Option(help=f"Only one kind: {', '.join(_WORDS)}.")] = None,
     subject: Subject = None,
-    space: Annotated[str | None, Option(help="Only in the Space with this id.")] = None,
+    space: InSpace = None,
     dispute_days: Annotated[int, Option(help="A dispute is old after this many days.")] = 30,
     limit: Annotated[int, Option(help="How many findings to list. All are counted.")] = 20,
-    cursor: Annotated[str | None, Option(help="Go on from an earlier page.")] = None,
+    cursor: Cursor = None,
 ) -> None:
     """List weak spots in what is believed, and in what was done because of it."""
     from claimgraph.graph import clock

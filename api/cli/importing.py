@@ -1,8 +1,5 @@
 """`claimgraph import`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -79,8 +76,7 @@ def import_file(
         if skipped:
             write_skipped(skipped, [])  # A path that cannot be written is better found out now.
         caller = cli.operator(create=True)
-        with _seldom_collecting():
-            report = import_table(cli.graph, caller, rows, placement, progress)
+        report = import_table(cli.graph, caller, rows, placement, progress)
         if skipped:
             write_skipped(skipped, rows.skipped())
 
@@ -95,21 +91,10 @@ def import_file(
     )
 
 
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A commit makes many objects and few cycles, so the usual searches for garbage only slow an import."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000, 2, 2)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
 def _import_export(cli: Invocation, file: Path) -> None:
     from claimgraph.graph.formats.titen import archive
 
-    with progress_bar("Importing") as progress, _seldom_collecting():
+    with progress_bar("Importing") as progress:
         counts = archive.import_file(cli.graph, cli.operator(create=True), file, progress)
     cli.answer(counts, lambda _: _show_counts(counts, cli.settings.place))
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     from claimgraph.api.settings import Settings
     from claimgraph.graph.access.caller import Caller
-    from claimgraph.graph.context.index import SearchIndex
     from claimgraph.graph.service import ClaimGraph
 
 T = TypeVar("T")
@@ -56,14 +55,13 @@ class Invocation:
         # Only a serving process compiles contexts, so only that needs the model.
         return self.settings.model_copy(update={"embeddings": False}).open_graph()
 
-    @property
-    def index(self) -> "SearchIndex":
-        self._require_store()
-        return self.graph.index
+    def require_store(self) -> None:
+        if not self.settings.has_store:
+            raise NotFound(f"There is no store in {self.settings.folder}. Name its folder with --data.")
 
     def operator(self, about: str | None = None, *, create: bool = False) -> "Caller":
         if not create:
-            self._require_store()
+            self.require_store()
         return self.graph.operator(self.settings.org, about=about, create=create)
 
     def read(self, question: Callable[..., T], *args: object, about: str | None = None) -> T:
@@ -85,10 +83,6 @@ class Invocation:
     def close(self) -> None:
         if graph := vars(self).pop("graph", None):
             graph.store.close()
-
-    def _require_store(self) -> None:
-        if not self.settings.has_store:
-            raise NotFound(f"There is no store in {self.settings.folder}. Name its folder with --data.")
 
 
 def given(model: type[M], **options: object) -> M:

@@ -1,92 +1,90 @@
-"""The commands. Each loads the graph's modules only when it runs, so that the others start quickly."""
+"""The commands. Only the one that is named is loaded, and it loads the graph's modules when it runs."""
 
+import atexit
+import gc
+import os
 import sys
+from importlib import import_module
 from io import TextIOWrapper
 
-import typer
+from typer import Typer
 
-from claimgraph.api.cli import (
-    access,
-    agents,
-    analysis,
-    asking,
-    auditing,
-    backups,
-    deciding,
-    deleting,
-    exporting,
-    extracting,
-    findings,
-    importing,
-    moving_spaces,
-    recalling,
-    retracting,
-    serving,
-    source_rankings,
-    syncing,
-    tracing,
-)
 from claimgraph.api.cli.invocation import command
 
-app = typer.Typer(
-    help="Evidence, the claims that rest on it, and why each is believed.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-org = typer.Typer(help="Organizations.", no_args_is_help=True)
-key = typer.Typer(help="API keys.", no_args_is_help=True)
-space = typer.Typer(help="Moving a Space.", no_args_is_help=True)
+COMMANDS = {
+    "serve": "serving.serve",
+    "mcp": "mcp.mcp",
+    "import": "importing.import_file",
+    "why": "asking.why",
+    "disputes": "asking.disputes",
+    "claims": "asking.claims",
+    "history": "asking.history",
+    "changes": "asking.changes",
+    "lineage": "tracing.lineage",
+    "impact": "tracing.impact",
+    "path": "tracing.path",
+    "cite": "deciding.cite",
+    "withdraw": "deciding.withdraw",
+    "resolve": "deciding.resolve",
+    "supersede": "deciding.supersede",
+    "revoke": "deciding.revoke",
+    "expire": "deciding.expire",
+    "extract": "extracting.extract",
+    "proposals": "extracting.proposals",
+    "retract": "retracting.retract",
+    "told": "told.told",
+    "retractions": "retracting.list_retractions",
+    "audit": "findings.audit",
+    "sources": "source_rankings.sources",
+    "export": "exporting.export",
+    "delete": "deleting.delete",
+    "trash": "deleting.trash",
+    "retention": "deleting.retention",
+    "sync": "syncing.sync",
+    "paths": "syncing.paths",
+    "cypher": "cypher.cypher",
+    "verify": "auditing.verify",
+    "checkpoint": "auditing.checkpoint",
+    "bundle": "auditing.bundle",
+    "backup": "backups.backup",
+    "restore": "backups.restore",
+    "org create": "access.create_organization",
+    "space export": "moving_spaces.export_space",
+    "space import": "moving_spaces.import_space",
+    "key create": "access.create_key",
+    "key list": "access.list_keys",
+    "key revoke": "access.revoke_key",
+}
+GROUPS = {"org": "Organizations.", "space": "Moving a Space.", "key": "API keys."}
 
-app.command("serve")(command(serving.serve))
-app.command("mcp")(command(agents.mcp))
-app.command("import")(command(importing.import_file))
-app.command("why")(command(asking.why))
-app.command("disputes")(command(asking.disputes))
-app.command("claims")(command(asking.claims))
-app.command("history")(command(asking.history))
-app.command("changes")(command(asking.changes))
-app.command("lineage")(command(tracing.lineage))
-app.command("impact")(command(tracing.impact))
-app.command("path")(command(tracing.path))
-app.command("cite")(command(deciding.cite))
-app.command("withdraw")(command(deciding.withdraw))
-app.command("resolve")(command(deciding.resolve))
-app.command("supersede")(command(deciding.supersede))
-app.command("revoke")(command(deciding.revoke))
-app.command("expire")(command(deciding.expire))
-app.command("extract")(command(extracting.extract))
-app.command("proposals")(command(extracting.proposals))
-app.command("retract")(command(retracting.retract))
-app.command("told")(command(recalling.told))
-app.command("retractions")(command(retracting.list_retractions))
-app.command("audit")(command(findings.audit))
-app.command("sources")(command(source_rankings.sources))
-app.command("export")(command(exporting.export))
-app.command("delete")(command(deleting.delete))
-app.command("trash")(command(deleting.trash))
-app.command("retention")(command(deleting.retention))
-app.command("sync")(command(syncing.sync))
-app.command("paths")(command(syncing.paths))
-app.command("cypher")(command(analysis.cypher))
-app.command("verify")(command(auditing.verify))
-app.command("checkpoint")(command(auditing.checkpoint))
-app.command("bundle")(command(auditing.bundle))
-app.command("backup")(command(backups.backup))
-app.command("restore")(command(backups.restore))
-app.add_typer(org, name="org")
-org.command("create")(command(access.create_organization))
-app.add_typer(space, name="space")
-space.command("export")(command(moving_spaces.export_space))
-space.command("import")(command(moving_spaces.import_space))
-app.add_typer(key, name="key")
-key.command("create")(command(access.create_key))
-key.command("list")(command(access.list_keys))
-key.command("revoke")(command(access.revoke_key))
+
+def application(first_word: str | None = None) -> Typer:
+    """The commands that begin with this word or, if none does, all of them."""
+    app = Typer(
+        callback=lambda: None,  # Without one, a lone command would not be asked for by name.
+        help="Evidence, the claims that rest on it, and why each is believed.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    groups = {"": app}
+    for words in [each for each in COMMANDS if each.split()[0] == first_word] or COMMANDS:
+        group, _, name = words.rpartition(" ")
+        if group not in groups:
+            groups[group] = Typer(help=GROUPS[group], no_args_is_help=True)
+            app.add_typer(groups[group], name=group)
+        module, function = COMMANDS[words].split(".")
+        groups[group].command(name)(command(getattr(import_module(f"{__package__}.{module}"), function)))
+    return app
 
 
 def main() -> None:
+    # Loading modules, importing and indexing make many objects and little garbage, and none matters at exit.
+    gc.set_threshold(200_000, 2, 2)
+    atexit.register(gc.freeze)
+    # Looking for pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     if isinstance(sys.stdout, TextIOWrapper):
         # Stored text may hold characters that this terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app()
+    application(*sys.argv[1:2])()

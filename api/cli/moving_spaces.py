@@ -1,11 +1,11 @@
 """`claimgraph space export` and `claimgraph space import`, which have no limit on a Space's size."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from claimgraph.api.cli import files
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.terminal import show
 from claimgraph.graph.errors import Invalid
@@ -18,20 +18,11 @@ def export_space(
     file: Annotated[Path, Argument(help="A new file to write, such as kiln.json.")],
 ) -> None:
     """Write a Space, with everyone's private records in it, to one JSON file."""
-    from claimgraph.graph.formats.space import exporting
+    from claimgraph.graph.formats.space import saving
 
-    if str(file) == "-":
-        raise Invalid("An export is written to a file, and not to standard output. Name one.")
-    document = cli.read(exporting.export_space, space_id, about=space_id)
-    text = document.model_dump_json(indent=2, exclude_none=True) + "\n"
-    try:
-        with open(
-            file, "x", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)
-        ) as stream:
-            stream.write(text)
-    except OSError as error:
-        raise Invalid(f"{file} cannot be written: {error.strerror}.") from None
-    written = {"file": str(file), "bytes": file.stat().st_size}
+    files.require_named(file, "An export")
+    files.require_new(file)
+    written = {"file": str(file), "bytes": cli.read(saving.save, space_id, file, about=space_id)}
     cli.answer(written, lambda _: show(f"Exported {space_id} to {file} ({written['bytes']:,} bytes)."))
 
 
@@ -46,10 +37,7 @@ def import_space(
     from claimgraph.graph.formats.space import importing
     from claimgraph.graph.inputs import parse_json_object
 
-    try:
-        saved = parse_json_object(file.read_bytes(), str(file))
-    except OSError as error:
-        raise Invalid(f"{file} cannot be read: {error.strerror}.") from None
+    saved = parse_json_object(files.read(file), str(file))
     document = saved.get("data", saved)
     if not (isinstance(document, dict) and document.get("format") == "claimgraph.space"):
         raise Invalid(f"{file} is not the export of a Space.")

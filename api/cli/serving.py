@@ -13,6 +13,7 @@ from typer import Option
 from claimgraph.api.cli.access import show_issued
 from claimgraph.api.cli.invocation import Invocation
 from claimgraph.api.cli.terminal import show
+from claimgraph.api.explorer import SECRET_VARIABLE, TICKETS_VARIABLE
 from claimgraph.graph.errors import Unavailable
 
 SECONDS_TO_DRAIN = 20
@@ -28,7 +29,6 @@ def serve(
     demo: Annotated[bool, Option("--demo", help="Serve a sample story from a temporary store.")] = False,
 ) -> None:
     """Start the service. The first start creates an organization, and prints its owner key once."""
-    from claimgraph.api.explorer.sessions import SECRET_VARIABLE, TICKETS_VARIABLE
     from claimgraph.graph.access import organizations
     from claimgraph.graph.context.embedding import load_model
 

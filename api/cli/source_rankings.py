@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.options import KnownAt, Subject
+from claimgraph.api.cli.options import InSpace, KnownAt, Subject
 from claimgraph.api.cli.terminal import line, show
 from claimgraph.graph.wording import counted
 
@@ -22,7 +22,7 @@ def sources(
         bool, Option("--track-record", help="Rank by being contradicted or retracted instead.")
     ] = False,
     subject: Subject = None,
-    space: Annotated[str | None, Option(metavar="ID", help="Only in this Space.")] = None,
+    space: InSpace = None,
     known_at: KnownAt = None,
     limit: Annotated[int, Option(help="How many sources to list.")] = 20,
 ) -> None:

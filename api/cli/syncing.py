@@ -1,12 +1,11 @@
-"""The command that syncs source bindings, for cron."""
+"""`claimgraph sync`, for cron, and `claimgraph paths`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from claimgraph.api.cli import terminal
 from claimgraph.api.cli.invocation import Invocation
-from claimgraph.api.cli.terminal import line, quoted, show
+from claimgraph.api.cli.terminal import complain, line, quoted, show
 from claimgraph.graph.errors import Refusal
 from claimgraph.graph.wording import counted
 
@@ -29,24 +28,24 @@ def sync(
         except Refusal as refusal:
             if binding:
                 raise
-            terminal.complain(f"{binding_id}: {refusal.message}")
-    cli.answer({"syncs": results}, lambda answer: _show(answer["syncs"]))
+            complain(f"{binding_id}: {refusal.message}")
+    cli.answer({"syncs": results}, lambda answer: _show_syncs(answer["syncs"]))
     if sum(result.outcome == "complete" for result in results) < len(ids):
         raise Exit(1)
 
 
-def _show(results: list["SyncResult"]) -> None:
+def _show_syncs(results: list["SyncResult"]) -> None:
     if not results:
-        terminal.show("No source was synced.")
+        show("No source was synced.")
     for result in results:
         counts = (f"{getattr(result, how):,} {how}" for how in ("added", "changed", "gone", "unchanged"))
         outcome = result.outcome, "bold green" if result.outcome == "complete" else "bold red"
-        terminal.show(
+        show(
             line((result.name, "bold"), f" ({result.binding_id}) ", outcome, f": {', '.join(counts)}"),
             *(f"  {problem}" for problem in result.problems),
         )
         if (stale := result.stale).observations:
-            terminal.show(
+            show(
                 f"  {'At least ' if stale.truncated else ''}"
                 f"{counted(len(stale.observations), 'stale observation')} to reconcile, "
                 f"reaching {counted(len(stale.manifests), 'context')}",

@@ -6,13 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given, without_limit
-from claimgraph.api.cli.options import At, KnownAt, RecordId, Subject
-from claimgraph.api.cli.terminal import show
+from claimgraph.api.cli.options import At, Cursor, KnownAt, RecordId, Subject
+from claimgraph.api.cli.terminal import csv_output, show
 from claimgraph.graph.errors import Invalid, NotFound
+from claimgraph.graph.wording import counted
 
 Depth = Annotated[int | None, Option(help="The most hops.")]
 Limit = Annotated[int | None, Option(help="The most records; 1,000 by default.")]
-Cursor = Annotated[str | None, Option(help="Continues a walk that was cut.")]
 
 
 def lineage(
@@ -69,7 +69,6 @@ def path(cli: Invocation, record: RecordId, to: RecordId, known_at: KnownAt = No
 
 def _brief(cli: Invocation, source: str, subject: str | None, csv: Path | None) -> None:
     from claimgraph.api.cli.change_display import nothing_from, show_briefing
-    from claimgraph.api.cli.terminal import csv_output
     from claimgraph.graph.evidence.briefing import BriefingQuery, brief
     from claimgraph.graph.formats.briefing_table import write_briefing
 
@@ -82,4 +81,4 @@ def _brief(cli: Invocation, source: str, subject: str | None, csv: Path | None) 
     with csv_output(csv) as stream:
         write_briefing(stream, briefing)
     if str(csv) != "-":
-        cli.answer(briefing, lambda _: show(f"Wrote {len(briefing.claims):,} claims to {csv}."))
+        cli.answer(briefing, lambda _: show(f"Wrote {counted(len(briefing.claims), 'claim')} to {csv}."))

@@ -48,9 +48,8 @@ def _sorted_out(
     operation, ids, content = named(operation_id), [], b""
     for argument in arguments:
         if type(argument) is operation.model:
-            fields = {name: value for name, value in argument if name in argument.model_fields_set} | dict(
-                fields
-            )
+            given = {name: value for name, value in argument if name in argument.model_fields_set}
+            fields = {**given, **fields}
         elif isinstance(argument, bytes) and operation.upload:
             content = argument
         else:

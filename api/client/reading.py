@@ -1,10 +1,10 @@
 """An answer's JSON as the server's own types, also when the server is newer than this client."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import SchemaValidator
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator, core_schema
 
 from claimgraph.api.client.failures import Unreadable
 from claimgraph.graph.inputs import field_path
@@ -29,8 +29,7 @@ class Shape:
 
     @cached_property
     def _open(self) -> SchemaValidator:
-        # A nested model's own validator, which would otherwise be used, still has the closed choices.
-        return SchemaValidator(_opened(self._exact.core_schema), _use_prebuilt=False)
+        return SchemaValidator(_opened(self._exact.core_schema))
 
 
 def _opened(schema: Any) -> Any:
@@ -41,5 +40,16 @@ def _opened(schema: Any) -> Any:
         return schema
     choices = schema["expected"] if schema.get("type") == "literal" else ()
     if len(choices) > 1 and all(isinstance(each, str) for each in choices):
-        return {"type": "str"} | ({"ref": schema["ref"]} if "ref" in schema else {})
+        return core_schema.str_schema(ref=schema.get("ref"))
+    if schema.get("type") == "model":
+        # A model's own validator has the closed choices, so its fields are checked apart from it.
+        made = partial(_constructed, schema["cls"])
+        return core_schema.no_info_after_validator_function(
+            made, _opened(schema["schema"]), ref=schema.get("ref")
+        )
     return {name: _opened(each) for name, each in schema.items()}
+
+
+def _constructed(model: type[BaseModel], checked: tuple[dict[str, Any], object, set[str]]) -> BaseModel:
+    fields, _, given = checked
+    return model.model_construct(given, **fields)

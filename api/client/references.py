@@ -35,19 +35,24 @@ def id_of(record: object) -> str:
 
 
 def ids_of(records: Evidence) -> list[str]:
-    """Of one record or several."""
-    if isinstance(records, Iterable) and not isinstance(records, str):
-        return list(map(id_of, records))
-    return [id_of(records)]
+    return list(map(id_of, _one_or_several(records)))
 
 
 def cited(supports: Evidence, contradicts: Evidence, qualifies: Evidence) -> list[dict[str, str]]:
+    by_relation = {"supports": supports, "contradicts": contradicts, "qualifies": qualifies}
     return [
-        {"claim_id" if each.startswith(f"{Claim.prefix}_") else "observation_id": each, "relation": relation}
-        for relation, evidence in {
-            "supports": supports,
-            "contradicts": contradicts,
-            "qualifies": qualifies,
-        }.items()
-        for each in ids_of(evidence)
+        {"claim_id" if _is_claim(each) else "observation_id": id_of(each), "relation": relation}
+        for relation, evidence in by_relation.items()
+        for each in _one_or_several(evidence)
     ]
+
+
+def _one_or_several(records: Evidence) -> Iterable[object]:
+    return records if isinstance(records, Iterable) and not isinstance(records, str) else [records]
+
+
+def _is_claim(record: object) -> bool:
+    """An imported record keeps any id, so a prefix is trusted only when there is nothing else to go by."""
+    if isinstance(record, str):
+        return record.startswith(f"{Claim.prefix}_")
+    return record.type == Claim.noun if isinstance(record, NodeView) else hasattr(record, "claim_id")

@@ -85,10 +85,8 @@ class Session:
 
     async def follow(self, operation: Operation[T], fields: Fields) -> AsyncGenerator[T, None]:
         """Once begun, a stream is taken up again after its last whole message, however long that takes."""
-        request, failures = (
-            operation.request((), fields, self.view),
-            RetryCallState(AsyncRetrying(), None, (), {}),
-        )
+        request = operation.request((), fields, self.view)
+        failures = RetryCallState(AsyncRetrying(), None, (), {})
         while True:
             asked_to_wait = 0.0
             try:

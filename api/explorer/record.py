@@ -137,6 +137,5 @@ async def _history(visit: Visit, node: NodeView) -> list[Happening] | None:
 
 
 def _events_that_wrote(graph: Reader, caller: Caller, record_id: str) -> list[EventView]:
-    """Listing events by `resource_id` would read all of the ledger since the record was made."""
     sequences = [version.began for version in graph.versions(record_id)[:MOST_LISTED]]
     return visible_events(graph, caller, EventSearch(sequences=sequences))

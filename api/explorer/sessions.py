@@ -9,10 +9,9 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet, InvalidToken
 
+from claimgraph.api.explorer import SECRET_VARIABLE, TICKETS_VARIABLE
 from claimgraph.graph.errors import Unauthenticated
 
-SECRET_VARIABLE = "CLAIMGRAPH_EXPLORER_SECRET"
-TICKETS_VARIABLE = "CLAIMGRAPH_EXPLORER_TICKETS"
 LIFETIME_SECONDS = 12 * 3600
 
 

@@ -70,7 +70,7 @@ def back_to(address: str) -> Response:
 
 
 async def _admit(request: Request, api_key: str, next: str) -> Response:
-    await confirmed(request.app.graph, api_key)
+    await confirmed(request.app.state.graph, api_key)
     response = back_to(next)
     _remember(request, response, SESSION_COOKIE, request.app.state.sessions.seal(api_key))
     return response

@@ -1,4 +1,4 @@
-"""Puts the explorer on the service: its pages, its files, its headers and how it shows a refusal."""
+"""The explorer as an application: its pages, its files, its headers and how it shows a refusal."""
 
 import logging
 from pathlib import Path
@@ -45,11 +45,10 @@ _HEADERS = {
 }
 
 
-def serves(path: str) -> bool:
-    return path == "/" or path.startswith("/explore/")
-
-
-def install(app: FastAPI, graph: ServedGraph, operations: Operations) -> None:
+def application(graph: ServedGraph, operations: Operations) -> FastAPI:
+    # FastAPI's documentation pages load their scripts from another host.
+    app = FastAPI(openapi_url=None)
+    app.state.graph = graph
     app.state.computations = Computations(graph)
     app.state.sessions = Sessions()
     app.mount("/explore/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -59,6 +58,7 @@ def install(app: FastAPI, graph: ServedGraph, operations: Operations) -> None:
     app.exception_handler(Refusal)(_refused)
     app.exception_handler(HTTPException)(_no_such_page)
     app.add_middleware(_guarded, operations)
+    return app
 
 
 def _guarded(app: ASGIApp, /, operations: Operations) -> ASGIApp:
@@ -77,12 +77,10 @@ def _guarded(app: ASGIApp, /, operations: Operations) -> ASGIApp:
                 )
             await send(message)
 
-        if scope["type"] != "http":
-            return await app(scope, receive, send)
         try:
             await app(scope, receive, with_headers)
         except Disconnected:
-            return None
+            return
         except Exception:
             facts = {"request_id": request_id, "operation": _operation(scope)}
             log.exception(f"Request {request_id} failed", extra=facts)

@@ -37,7 +37,7 @@ Form = ImmutableMultiDict[str, str]
 class Visit:
     def __init__(self, request: Request, caller: Caller, form_token: str, form: Form) -> None:
         self.request, self.caller, self.form_token, self.form = request, caller, form_token, form
-        self.graph: ServedGraph = request.app.graph
+        self.graph: ServedGraph = request.app.state.graph
         self.query = {name: value for name, value in request.query_params.items() if value}
         self.view = self.query.get("view") or request.cookies.get(VIEW_COOKIE) or "principal"
         self._seconds_to_wait = SECONDS_ON_RETURN if self.query.pop("wait", None) else SECONDS_AT_FIRST
@@ -150,7 +150,7 @@ async def _begin(request: Request) -> Visit:
     else:
         cookie = request.cookies.get(SESSION_COOKIE, "")
         api_key, token = sessions.key_in(cookie), sessions.form_token(cookie)
-    caller = await confirmed(request.app.graph, api_key)
+    caller = await confirmed(request.app.state.graph, api_key)
     form: Form = await read_form(request) if request.method == "POST" else ImmutableMultiDict()
     visit = request.state.visit = Visit(request, caller, token, form)
     sent = form.get("token", "").encode()

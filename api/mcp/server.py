@@ -56,6 +56,8 @@ def _server(graph: ServedGraph, agent_of: Callable[[Context], tuple[Caller, Conn
         "claimgraph",
         version=version("claimgraph"),
         instructions=INSTRUCTIONS,
+        # Without this, the SDK lists every tool again before each call.
+        get_tool_input_schema={tool.name: tool.input_schema for tool in listed}.get,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

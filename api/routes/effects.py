@@ -2,12 +2,8 @@ from claimgraph.api.wire.call import Call
 from claimgraph.api.wire.envelope import Envelope
 from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
-from claimgraph.graph.work import (
-    effects,
-)
-from claimgraph.graph.work.records import (
-    Effect,
-)
+from claimgraph.graph.work import effects
+from claimgraph.graph.work.records import Effect
 
 router = Router("effects")
 

@@ -13,6 +13,5 @@ router = Router("audit")
 async def prov_(query: ProvQuery, call: Call) -> Document:
     """A lineage, a Space or the organization as W3C PROV: PROV-JSON, PROV-N or Turtle."""
     selection = await call.read(select, query)
-    prov.require_library()
     content = await call.graph.in_thread(render, selection.data, query.format)
     return Document(content, f"{prov.MEDIA_TYPES[query.format]}; charset=utf-8".encode())

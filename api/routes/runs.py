@@ -7,19 +7,8 @@ from claimgraph.graph.access.paging import Page
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import KnownAt, Listing
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import (
-    attempts,
-    control,
-    pulses,
-    recovery,
-    run_events,
-    run_reading,
-    steps,
-)
-from claimgraph.graph.work.records import (
-    RunStep,
-    Steering,
-)
+from claimgraph.graph.work import attempts, control, pulses, recovery, run_events, run_reading, steps
+from claimgraph.graph.work.records import RunStep, Steering
 
 router = Router("runs")
 

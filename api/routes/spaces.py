@@ -90,7 +90,7 @@ async def resources_(id: str, query: Page, call: Call) -> Envelope[Listing[Relat
     return await call.read(resources.linked_to, id, query)
 
 
-@router.get("/spaces/{id}/export", "spaces:read")
+@router.get("/spaces/{id}/export", "spaces:read", refuses=(413,))
 async def export(id: str, call: Call) -> Envelope[SpaceDocument]:
     """All that the caller can see in a Space, as one document. It takes each part's read scope too."""
     for domain in DOMAINS.values():

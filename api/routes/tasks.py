@@ -5,18 +5,8 @@ from claimgraph.api.wire.standard import StandardRoutes
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import Listing
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.work import (
-    attempts,
-    control,
-    plans,
-    steering,
-    tasks,
-)
-from claimgraph.graph.work.records import (
-    PlanRevision,
-    Steering,
-    Task,
-)
+from claimgraph.graph.work import attempts, control, plans, steering, tasks
+from claimgraph.graph.work.records import PlanRevision, Steering, Task
 
 router = Router("tasks")
 
@@ -44,7 +34,7 @@ async def update(id: str, body: tasks.TaskEdit, call: Call) -> Envelope[Task]:
 
 @router.post("/tasks/{id}/plan", "tasks:write", creates=True)
 async def plan(id: str, body: plans.NewPlan, call: Call) -> Envelope[PlanRevision]:
-    """Publish the next revision of its plan."""
+    """Publish the next revision of its plan, as its creator, an admin or an owner."""
     return await call.write(plans.revise, id, body)
 
 

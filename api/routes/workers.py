@@ -4,17 +4,8 @@ from claimgraph.api.wire.routes import Router
 from claimgraph.api.wire.standard import StandardRoutes
 from claimgraph.graph.access.events import EventList
 from claimgraph.graph.managed.changing import Act
-from claimgraph.graph.work import (
-    run_events,
-    steering,
-    tools,
-    workers,
-)
-from claimgraph.graph.work.records import (
-    Steering,
-    ToolInvocation,
-    Worker,
-)
+from claimgraph.graph.work import run_events, steering, tools, workers
+from claimgraph.graph.work.records import Steering, ToolInvocation, Worker
 
 router = Router("workers")
 

@@ -1,25 +1,27 @@
 """The ledger as callers read it. An event is visible exactly when its record is."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, get_args
 
 import orjson
 from pydantic import Field
 
+from claimgraph.graph.access import run_records
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.inputs import Identifier, Query
 from claimgraph.graph.ledger.transaction import EventClass
-from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.protocol import Event, EventSearch
-from claimgraph.graph.store.reader import LARGEST_SCAN_PAGE, Reader
+from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
 
 LARGEST_PAGE = 200
+NEARBY = 1000
+"""How many events are read in order before the records of a run or a worker are looked up instead."""
 LATEST, _PLACE = "latest", "seq_"
 USER_CLASSES = ("user-summary", "user-detail")
 
@@ -113,20 +115,28 @@ def following(
     """The next events that match, and the sequence up to which there are no others."""
     if after >= graph.head.sequence:
         return [], after
-    if not after and (record_id := wanted.resource_id or wanted.run_id):
-        after = _before_birth(graph, record_id)
+    if not after and wanted.run_id and not wanted.resource_id:
+        after = _before_birth(graph, wanted.run_id)
+    run = graph.get(Owned, wanted.run_id) if wanted.run_id else None
+    run = run if run and caller.sees(run) else None
     usual = None if wanted.kind or wanted.selective else USER_CLASSES
     search = EventSearch(
         after,
-        LARGEST_SCAN_PAGE if wanted.kind_prefix else limit,
+        limit,
         kinds=[wanted.kind] if wanted.kind else None,
         visibilities=_readable(caller, [wanted.visibility] if wanted.visibility else usual),
-        where=_in_run(graph, caller, wanted.run_id).where(id=wanted.resource_id),
+        where=run_records.naming(caller, wanted.run_id, run) if wanted.run_id else caller.sight,
+        about=[wanted.resource_id] if wanted.resource_id else None,
+        kind_prefix=wanted.kind_prefix or "",
     )
     found: list[tuple[Event, Record | None]] = []
     while True:
-        page = graph.events(search)
-        found += [each for each in page if each[0].kind.startswith(wanted.kind_prefix or "")]
+        if run and not wanted.resource_id:
+            page = among(graph, search, lambda: run_records.gather(graph, caller, run.id))
+        else:
+            page = graph.events(search)
+        others = run_records.namesakes(graph, run.id, [each for _, each in page if each]) if run else ()
+        found += [each for each in page if each[0].resource_id not in others]
         if len(found) >= limit:
             return _views(graph, caller, found[:limit]), found[limit - 1][0].sequence
         if len(page) != search.limit:
@@ -134,6 +144,20 @@ def following(
         if graph.patience and graph.patience.spent():
             raise Impatient
         search = search._replace(after=page[-1][0].sequence)
+
+
+def among(
+    graph: Reader, search: EventSearch, gather: Callable[[], Collection[str]]
+) -> Sequence[tuple[Event, Record | None]]:
+    """A page of events that can only be about the records whose ids `gather` gives.
+
+    Gathering costs as much as there are records, which a poll and a page of a busy run are spared.
+    """
+    horizon = search.after + NEARBY
+    near = graph.events(search._replace(through=horizon))
+    if horizon >= graph.head.sequence or len(near) == search.limit:
+        return near
+    return graph.events(search._replace(about=gather()))
 
 
 def get_event(graph: Reader, caller: Caller, event_id: str) -> EventView:
@@ -157,17 +181,6 @@ def _readable(caller: Caller, classes: Collection[str] | None) -> Collection[str
 def _before_birth(graph: Reader, record_id: str) -> int:
     versions = graph.versions(record_id)
     return max(versions[0].began - 1, 0) if versions else 0
-
-
-def _in_run(graph: Reader, caller: Caller, run_id: str | None) -> Filter:
-    if run_id is None:
-        return caller.sight
-    inside = caller.sight.where(id=run_id) | caller.sight.where(run_id=run_id)
-    run = graph.get(Owned, run_id)
-    if run and caller.sees(run) and (label := getattr(run, "label", None)):
-        # Its principal may have named it by its label.
-        inside |= caller.sight.where(run_id=label, actor_id=run.actor_id)
-    return inside
 
 
 def _views(graph: Reader, caller: Caller, found: Sequence[tuple[Event, Record | None]]) -> list[EventView]:

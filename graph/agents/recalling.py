@@ -1,6 +1,5 @@
 """`recall`: a compiled context with no cap on any kind, budgeted by the lines that are really given."""
 
-from collections import deque
 from typing import Annotated
 
 from pydantic import Field
@@ -11,6 +10,7 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.agents import showing
 from claimgraph.graph.agents.answers import Answer
 from claimgraph.graph.agents.connection import Connection, space_for
+from claimgraph.graph.agents.newest import newest_valid
 from claimgraph.graph.agents.quoting import quoted
 from claimgraph.graph.context import compiler
 from claimgraph.graph.context.background import BYTES_PER_TOKEN
@@ -116,31 +116,27 @@ def _newest(graph: Reader, caller: Caller, connection: Connection, asked: Recoll
     now, gate = asked.at or max(graph.head.at, clock.now()), Gate.of(space)
     if gate.evidence:
         raise Invalid.field("query", "is required in a Space that has a policy on evidence")
-    room, total, at_other_times, taken = asked.max_tokens - RESERVED_TOKENS, 0, 0, []
-    newest = deque[str](maxlen=max(MOST_CANDIDATES, room // TOKENS_BESIDE_A_STATEMENT))
-    for claim_id, start, end in graph.skim(Claim, ["valid_from", "valid_to"], where, by=(index, value)):
-        if start <= now and (end is None or now < end):
-            newest.append(claim_id)
-            total += 1
-        else:
-            at_other_times += 1
-    claims = graph.get_many(Claim, list(newest))
-    for claim in (claims[each] for each in reversed(newest)):
+    newest = newest_valid(graph, where, (index, value), now)
+    room, taken = asked.max_tokens - RESERVED_TOKENS, []
+    considered = newest.ids[: max(MOST_CANDIDATES, room // TOKENS_BESIDE_A_STATEMENT)]
+    claims = graph.get_many(Claim, considered)
+    for claim in (claims[each] for each in considered):
         if (cost := _line_cost(claim.statement)) <= room:
             room -= cost
             taken.append(claim)
     answer = Answer(graph.head.sequence, caller)
     answer.say(
         f"{counted(len(taken), 'claim')}, newest first:"
-        if total
+        if newest.ids
         else f"No live claim here is valid {_when(asked)}."
     )
     for claim in taken:
         answer.belief(claim, longest=None)
-    if total > len(taken):
-        answer.say(f"Left out: {total - len(taken):,} for lack of room (raise max_tokens, or give a query).")
-    if at_other_times:
-        answer.say(f'Valid only on other dates: {at_other_times:,} (give "at").')
+    at_least = "" if newest.all_counted else "at least "
+    if left_out := len(newest.ids) - len(taken):
+        answer.say(f"Left out: {at_least}{left_out:,} for lack of room (raise max_tokens, or give a query).")
+    if newest.valid_at_other_times:
+        answer.say(f'Valid only on other dates: {at_least}{newest.valid_at_other_times:,} (give "at").')
     _suggest_why(answer)
     return answer
 

@@ -27,8 +27,12 @@ class Statement(NamedTuple):
 def similar(graph: Reader, caller: Caller, index: SearchIndex, new: Statement) -> list[str]:
     """Most alike first. A claim on the same attribute counts as alike, whatever its words."""
     terms = _terms(new.text)
-    scope = Scope(None if new.any_subject else new.subject_id, (new.project_id,), everything=True)
-    with index.open(graph, caller, scope) as shards:
+    scope = Scope(None if new.any_subject else new.subject_id, (new.project_id,))
+    with (
+        index.open(graph, caller, scope) as live,  # Those that `recall` uses.
+        index.open(graph, caller, scope._replace(fallen=True)) as fallen,
+    ):
+        shards = live + fallen
         weights = matching.weigh(shards, sorted(terms))
         matches = matching.matches_by_words(
             shards, weights, MOST_CONSIDERED, lambda _: True, lambda _: False, graph.patience

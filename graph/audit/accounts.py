@@ -16,6 +16,11 @@ from claimgraph.graph.audit.ledger_tree import split
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import Edge, EdgeVersion, Event, Version
 
+SCHEMA = """
+    CREATE TABLE owed (sequence, digest, subject);
+    CREATE TABLE spans (id, began, ended, born);
+    CREATE TABLE erasures (sequence, subject)"""
+
 _ROWS_PER_INSERT = 5000
 _NO_MORE = (float("inf"), b"", "")
 
@@ -27,21 +32,14 @@ def edge_name(edge: Edge) -> str:
 class Accounts:
     """Enter every version and edge, close the books, and then settle each event in order."""
 
-    def __init__(self, faults: Faults) -> None:
+    def __init__(self, db: apsw.Connection, faults: Faults) -> None:
+        """`db` is a scratch database with the `SCHEMA`."""
         self.erased = 0
         self.last_erasure = 0
-        self._faults = faults
+        self._db, self._faults = db, faults
         self._owed: list[tuple[int, bytes, str]] = []
         self._spans: list[tuple[str, int, int | None, int | None]] = []
         self._erasures: list[tuple[int, str]] = []
-        self._db = apsw.Connection("")
-        self._db.execute(
-            """CREATE TABLE owed (sequence, digest, subject); CREATE TABLE spans (id, began, ended, born);
-               CREATE TABLE erasures (sequence, subject); BEGIN"""
-        )
-
-    def close(self) -> None:
-        self._db.close(force=True)
 
     def enter_version(self, version: Version) -> None:
         record, body, salt, began, born, ended = version

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import chain
 
+import orjson
+
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import PageSize
 from claimgraph.graph.audit.outline import Outline
-from claimgraph.graph.evidence.citations import CONTRADICTS, RELATIONS, SUPPORTS, remarks_on
+from claimgraph.graph.evidence.citations import CONTRADICTS, SUPPORTS
 from claimgraph.graph.evidence.nodes import NodeView
 from claimgraph.graph.evidence.origins import Origin
 from claimgraph.graph.evidence.records import Claim
@@ -104,21 +106,18 @@ class _Ranking:
         return CriticalSources(sources, len(resting), live, self._view)
 
     def track_records(self) -> TrackRecords:
-        outline, records = self._outline, self._outline.records
+        outline = self._outline
         seen, opposed = dict(outline.observations), set[str]()
         backed, cited_against, dismissed = (defaultdict[Origin, set[str]](set) for _ in range(3))
-        for relation in RELATIONS:
-            for edge in outline.edges[relation]:
-                if (claim_id := edge.target) not in outline.claims:
+        for relation, citations in outline.citations.items():
+            for source_id, source, claim_id, properties in citations:
+                if claim_id not in outline.claims:
                     continue
-                source, set_aside = (
-                    records[edge.source],
-                    edge.properties and "dismissed_by" in remarks_on(edge),
-                )
+                set_aside = properties and "dismissed_by" in orjson.loads(properties)
                 if relation == CONTRADICTS and source.live and not set_aside:
                     opposed.add(claim_id)
                 if origin := source.origin:
-                    seen[edge.source] = source
+                    seen[source_id] = source
                     if relation == SUPPORTS and not source.approves:
                         backed[origin].add(claim_id)
                     elif relation == CONTRADICTS and not source.approves:

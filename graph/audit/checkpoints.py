@@ -51,7 +51,8 @@ def sign(errand: Errand, tree: LedgerTree | None = None) -> Checkpoint:
 
 def sign_daily(errand: Errand) -> None:
     """One that could not be sent is tried again each round, until a newer one covers it."""
-    if (outside := errand.outside).signing_key is None:
+    # With nowhere to send it, nobody would ever hold it, and the first one reads the whole ledger.
+    if not (destination := errand.outside.checkpoints_to):
         return
     daily, size = errand.read(_last)
     if daily is None or _is_outgrown(daily, size, errand.now()):
@@ -60,8 +61,8 @@ def sign_daily(errand: Errand) -> None:
         if not errand.write(_succeed, daily, new):
             return
         daily = new
-    if outside.checkpoints_to and not daily.sent:
-        _send(outside, outside.checkpoints_to, daily.document.encode())
+    if not daily.sent:
+        _send(errand.outside, destination, daily.document.encode())
         errand.write(_succeed, daily, daily.but(sent=True))
 
 

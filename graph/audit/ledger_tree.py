@@ -10,12 +10,13 @@ from claimgraph.graph.audit.records import TreePage
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.store.protocol import Event, EventSearch
+from claimgraph.graph.store.protocol import Event, Session
 from claimgraph.graph.store.reader import Reader
 
 BLOCK = 256
 """A power of two, so that a tree over the blocks' roots is the tree over the events."""
 BLOCKS_PER_PAGE = 256
+EVENTS_PER_READ = 2000
 
 
 def leaf(sequence: int, at: str, event_hash: bytes, digests: bytes) -> bytes:
@@ -25,6 +26,13 @@ def leaf(sequence: int, at: str, event_hash: bytes, digests: bytes) -> bytes:
 
 def split(digests: bytes) -> list[bytes]:
     return [digests[at : at + chain.DIGEST_BYTES] for at in range(0, len(digests), chain.DIGEST_BYTES)]
+
+
+def every_event(session: Session) -> Iterator[Event]:
+    after = 0
+    while page := session.ledger(after, EVENTS_PER_READ):
+        yield from page
+        after = page[-1].sequence
 
 
 class LedgerTree:
@@ -63,7 +71,7 @@ class LedgerTree:
 
 
 def _events(graph: Reader, caller: Caller, after: int, count: int) -> list[Event]:
-    events = [event for event, _ in graph.events(EventSearch(after, count))]
+    events = graph.ledger(after, count)
     if len(events) != count or events[-1].sequence != after + count:
         raise altered()
     return events

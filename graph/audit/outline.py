@@ -1,7 +1,6 @@
 """The shape of the evidence, without its text. Questions about a whole organization need no more."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple, cast
 
@@ -27,6 +26,10 @@ class Sketch(NamedTuple):
     approves: bool = False
 
 
+Cited = tuple[str, Sketch, str, str | None]
+"""A source's id and sketch, the belief that cites it, and the properties of their edge."""
+
+
 def _of_belief(status: str) -> Sketch:
     return Sketch(status in LIVE, status)
 
@@ -42,9 +45,8 @@ class Outline:
     """The `chosen` beliefs and observations, and whatever else in `sight` those beliefs rest on."""
 
     def __init__(self, graph: Reader, sight: Filter, chosen: Filter, known_at: int | None = None) -> None:
-        self.records: dict[str, Sketch] = {}
-        self.edges: dict[str, list[Edge]] = {relation: [] for relation in RELATIONS}
-        """By type, in no order. Both ends of each are in `records`."""
+        self.citations: dict[str, list[Cited]] = {relation: [] for relation in RELATIONS}
+        """By type, in no order."""
         of_belief, of_observation = cache(_of_belief), cache(_of_observation)
 
         by_type = {
@@ -65,13 +67,14 @@ class Outline:
             )
         }
         """The chosen ones."""
-        self.records |= self.beliefs
-        self.records |= self.observations
+        self.records = self.observations | self.beliefs
+        """Those, and the ones that they rest on."""
 
-        ids, citations = list(self.beliefs), list[Edge]()
+        ids, from_elsewhere = list(self.beliefs), list[Edge]()
         for start in range(0, len(ids), LARGEST_SKIM_PAGE):
-            citations += graph.links(ids[start : start + LARGEST_SKIM_PAGE], RELATIONS, "upstream", known_at)
-        elsewhere = {edge.source for edge in citations if edge.source not in self.records}
+            edges = graph.links(ids[start : start + LARGEST_SKIM_PAGE], RELATIONS, "upstream", known_at)
+            from_elsewhere += self._cite(edges)
+        elsewhere = {edge.source for edge in from_elsewhere}
         beyond = graph.walk(Walk(elsewhere, (SUPPORTS,), "upstream", None, None, sight, known_at))
         for record in beyond.nodes.values():
             if isinstance(record, Observation):
@@ -79,16 +82,23 @@ class Outline:
                 self.records[record.id] = of_observation(source_type, ref, bool(retractions), *marks)
             else:
                 self.records[record.id] = of_belief(cast("Belief", record).status)
-        citations += (edge for edge in beyond.edges if edge.target not in self.beliefs)
-        for edge in citations:
-            if edge.source in self.records:
-                self.edges[edge.type].append(edge)
+        self._cite([*from_elsewhere, *(edge for edge in beyond.edges if edge.target not in self.beliefs)])
 
-    def live_supports(self) -> Iterator[tuple[str, Sketch, str]]:
-        """Each support's id and sketch, and the belief that it keeps alive. An approval keeps none alive."""
-        for source_id, _, belief_id, _ in self.edges[SUPPORTS]:
-            if (source := self.records[source_id]).live and not source.approves:
-                yield source_id, source, belief_id
+    def _cite(self, edges: list[Edge]) -> list[Edge]:
+        """Keep those whose sources are in the outline, and give the others."""
+        sketch_of, unknown = self.records.get, []
+        for edge in edges:
+            source_id, relation, belief_id, properties = edge
+            if source := sketch_of(source_id):
+                self.citations[relation].append((source_id, source, belief_id, properties))
+            else:
+                unknown.append(edge)
+        return unknown
+
+    @cached_property
+    def live_supports(self) -> list[Cited]:
+        """An approval keeps no belief alive."""
+        return [each for each in self.citations[SUPPORTS] if each[1].live and not each[1].approves]
 
     @cached_property
     def sole_witnesses(self) -> dict[str, str]:
@@ -99,10 +109,10 @@ class Outline:
         """
         records, dependants = self.records, defaultdict[str, list[str]](list)
         witnesses: dict[str, str | None] = {}  # None stands for several origins.
-        for source_id, source, belief_id in self.live_supports():
+        for source_id, source, belief_id, _ in self.live_supports:
             if source.origin is None:
                 dependants[source_id].append(belief_id)
-            elif known := witnesses.setdefault(belief_id, source_id):
+            elif (known := witnesses.setdefault(belief_id, source_id)) and known != source_id:
                 alike = records[known].origin == source.origin
                 witnesses[belief_id] = max(known, source_id) if alike else None
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from claimgraph.graph.audit.faults import Faults
-from claimgraph.graph.store.protocol import Event, Version
+from claimgraph.graph.store.protocol import Version
 from claimgraph.graph.store.records import index_keys
 from claimgraph.graph.store.sqlite.session import SqliteSession
 
@@ -42,12 +42,6 @@ def checked_versions(session: SqliteSession, org_id: str, faults: Faults) -> Ite
             last_born = born
         yield version
     yield from versions
-
-
-def bare_events(session: SqliteSession, org_id: str) -> Iterator[Event]:
-    """`Session.events` also reads the record that each is about, which would take a fifth of the time."""
-    query = f"SELECT {', '.join(Event._fields)} FROM events n WHERE {_MINE} ORDER BY sequence"
-    return map(Event._make, session.db.execute(query, {"org": org_id}))
 
 
 def _same_keys(stored: bytes, due: list[bytes]) -> bool:

@@ -1,24 +1,25 @@
 """Holds an organization's store against its ledger, and its ledger against signed checkpoints."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from math import inf
 
 import apsw
 
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.audit.accounts import Accounts
+from claimgraph.graph.audit import sqlite_columns
+from claimgraph.graph.audit.accounts import SCHEMA, Accounts
 from claimgraph.graph.audit.checkpoints import Checkpoint
 from claimgraph.graph.audit.faults import Fault, Faults
-from claimgraph.graph.audit.ledger_tree import leaf
+from claimgraph.graph.audit.ledger_tree import every_event, leaf
 from claimgraph.graph.audit.merkle import GrowingTree
-from claimgraph.graph.audit.sqlite_columns import bare_events, checked_versions
-from claimgraph.graph.audit.standings import check_standings
+from claimgraph.graph.audit.neo4j_properties import IndexProperties
+from claimgraph.graph.audit.standings import Standings
 from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.evidence.records import Belief, belief_types
 from claimgraph.graph.ledger import chain
-from claimgraph.graph.store.protocol import Event, EventSearch, Session, Store
+from claimgraph.graph.scratch import scratch_database
+from claimgraph.graph.store.protocol import Event, Session, Store, Version
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.sqlite.session import SqliteSession
 
@@ -75,9 +76,10 @@ def verify(
         if public_key is None or not checkpoint.is_signed_by(public_key):
             raise Invalid(f"The {_name(checkpoint)} was altered, or was not signed with this key.")
     faults = Faults()
-    with store.read(org_id) as session, closing(Accounts(faults)) as accounts:
+    with store.read(org_id) as session, scratch_database(SCHEMA) as db:
+        accounts = Accounts(db, faults)
         found = Verification(org_id, session.head.hash.hex(), sorted(checkpoints, key=lambda c: c.size))
-        check = _Check(session, found, accounts, faults, progress)
+        check = _Check(store, session, found, accounts, faults, progress)
         try:
             check.records()
             check.ledger()
@@ -92,20 +94,24 @@ def verify(
 
 class _Check:
     def __init__(
-        self, session: Session, found: Verification, accounts: Accounts, faults: Faults, progress: Progress
+        self,
+        store: Store,
+        session: Session,
+        found: Verification,
+        accounts: Accounts,
+        faults: Faults,
+        progress: Progress,
     ) -> None:
         self._session, self._found, self._accounts, self._faults = session, found, accounts, faults
         self._progress, self._head = progress, session.head
+        self._neo4j = IndexProperties(store, found.org_id, faults) if store.engine == "neo4j" else None
 
     def records(self) -> None:
         session, found, accounts = self._session, self._found, self._accounts
-        graph, believed = Reader(found.org_id, session), set(belief_types())
+        standings, believed = Standings(Reader(found.org_id, session), self._faults), set(belief_types())
         beliefs: list[tuple[Belief, int]] = []
         last_access = 0
-        embedded = isinstance(session, SqliteSession) and checked_versions(
-            session, found.org_id, self._faults
-        )
-        for version in embedded or session.all_versions():
+        for version in self._versions():
             record = version.record
             if not record.ledgered:
                 continue
@@ -119,11 +125,11 @@ class _Check:
                 beliefs.append((record, version.began))
                 found.standings += 1
             if len(beliefs) == BATCH:
-                check_standings(graph, beliefs, self._faults)
+                standings.check(beliefs)
                 beliefs.clear()
             if found.versions % BATCH == 0:
                 self._report(0, version.born or 0)
-        check_standings(graph, beliefs, self._faults)
+        standings.check(beliefs)
         if last_access != self._head.access_sequence:
             self._faults.add(None, "the head", "does not mark the last change to keys and roles")
         for edge in session.all_edges():
@@ -163,14 +169,16 @@ class _Check:
         if not found.events and not waiting:
             faults.add(None, found.org_id, "has no events")
 
-    def _events(self) -> Iterator[Event]:
+    def _versions(self) -> Iterator[Version]:
+        """Each is also held against what its engine keeps beside it."""
         if isinstance(self._session, SqliteSession):
-            yield from bare_events(self._session, self._found.org_id)
-            return
-        after = 0
-        while page := self._session.events(EventSearch(after, BATCH)):
-            yield from [event for event, _ in page]
-            after = page[-1][0].sequence
+            return sqlite_columns.checked_versions(self._session, self._found.org_id, self._faults)
+        versions = self._session.all_versions()
+        return self._neo4j.checked(versions) if self._neo4j else versions
+
+    def _events(self) -> Iterator[Event]:
+        events = every_event(self._session)
+        return self._neo4j.timed(events) if self._neo4j else events
 
     def _report(self, trip: int, sequence: int) -> None:
         """Progress is two trips along the ledger: one by the records' births, and one by the events."""

@@ -1,6 +1,10 @@
-"""`q` on lists: the same filters as the plain list, over the best matches first."""
+"""`q` on lists: the same filters as the plain list, over the best matches first.
+
+A process that searches only once gives no index, since a sweep is quicker than building one.
+"""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import islice
 from typing import Protocol, TypeVar
 
@@ -10,6 +14,7 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.context import matching
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.shard import Scope
+from claimgraph.graph.context.sweep import Sweep
 from claimgraph.graph.context.words import query_terms
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.claims import ClaimList, ClaimQuery, list_claims
@@ -45,7 +50,7 @@ class ObservationSearch(ObservationQuery):
     q: Prose | None = WORDS
 
 
-def find_claims(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimSearch) -> ClaimList:
+def find_claims(graph: Reader, caller: Caller, index: SearchIndex | None, query: ClaimSearch) -> ClaimList:
     if query.q is None:
         return list_claims(graph, caller, query)
     where = query.narrowing(caller.sight)
@@ -60,13 +65,15 @@ def find_claims(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimS
     return ClaimList([ClaimView.of(claim) for claim in found], cursor)
 
 
-def find_beliefs(graph: Reader, caller: Caller, index: SearchIndex, query: ClaimSearch) -> list[Belief]:
+def find_beliefs(
+    graph: Reader, caller: Caller, index: SearchIndex | None, query: ClaimSearch
+) -> list[Belief]:
     """Claims, memories and notes alike."""
     return best_matches(graph, caller, index, query, Belief, query.narrowing(caller.sight).admits)[0]
 
 
 def find_observations(
-    graph: Reader, caller: Caller, index: SearchIndex, query: ObservationSearch
+    graph: Reader, caller: Caller, index: SearchIndex | None, query: ObservationSearch
 ) -> ObservationList:
     if query.q is None:
         return list_observations(graph, caller, query)
@@ -79,7 +86,7 @@ def find_observations(
 def best_matches(
     graph: Reader,
     caller: Caller,
-    index: SearchIndex,
+    index: SearchIndex | None,
     query: Search,
     model: type[E],
     keep: Callable[[E], bool],
@@ -88,7 +95,11 @@ def best_matches(
         raise Invalid.field("cursor", "is not one that this search gave")
     terms = query_terms(query.q or "", whole_words=True).wanted
     known_at, found = graph.sequence_at(query.known_at), list[tuple[int, E]]()
-    with index.open(graph, caller, Scope(query.subject_id, None, everything=True)) as shards:
+    with (
+        index.open(graph, caller, Scope(query.subject_id, None, everything=True))
+        if index
+        else nullcontext([Sweep(graph, caller.sight, query.subject_id, terms)])
+    ) as shards:
         matches = matching.every_match(shards, terms, graph.patience, beliefs=issubclass(model, Belief))
         ranked, size = islice(enumerate(matches), int(query.cursor or 0), None), query.limit + 1
         while len(found) <= query.limit and (page := list(islice(ranked, size))):

@@ -1,7 +1,7 @@
 """What a Space's policies keep out of a context. A belief must pass its own Space's, and the asking one's."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, cast
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import outranks
@@ -9,12 +9,10 @@ from claimgraph.graph.context.matching import Match
 from claimgraph.graph.context.nodes import Facts, Node
 from claimgraph.graph.evidence.citations import SUPPORTS, citations_in
 from claimgraph.graph.evidence.origins import OriginSets
-from claimgraph.graph.managed.records import EvidencePolicy, Sensitivity, Space, SpacePolicy
+from claimgraph.graph.managed.records import SENSITIVITY_RANK, EvidencePolicy, Sensitivity, Space, SpacePolicy
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.protocol import Walk
 from claimgraph.graph.store.reader import Reader
-
-_SENSITIVITY = {name: rank for rank, name in enumerate(get_args(Sensitivity))}
 
 
 class Gate(NamedTuple):
@@ -38,7 +36,7 @@ class Gate(NamedTuple):
         )
 
     def allows(self, sensitivity: Sensitivity) -> bool:
-        return _SENSITIVITY[sensitivity] <= _SENSITIVITY[self.most_sensitive]
+        return SENSITIVITY_RANK[sensitivity] <= SENSITIVITY_RANK[self.most_sensitive]
 
     def admits(self, facts: Facts) -> bool:
         if (policy := self.evidence) and (

@@ -49,7 +49,7 @@ class SearchIndex:
     @contextmanager
     def open(self, graph: Reader, caller: Caller, scope: Scope) -> Iterator[list[Shard]]:
         """The shards that make up a caller's sight, exactly as of the reader's head."""
-        key, model = (graph.org_id, scope), None if scope.everything else self.model
+        key, model = (graph.org_id, scope), None if scope.everything or scope.fallen else self.model
         if model and graph.patience:
             raise Impatient
         with self._lock:

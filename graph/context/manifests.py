@@ -132,7 +132,7 @@ def explain_selection(graph: Reader, caller: Caller, context_id: str, named: Cla
 def _why_not(manifest: Manifest, claim: Belief | None) -> Verdict:
     if claim is None:
         return "not_yet_made"
-    if not manifest.policy.max_candidates:
+    if not manifest.policy.ranked:
         return "not_shown"
     for reason, ids in manifest.omitted.items():
         if claim.id in ids:

@@ -5,11 +5,11 @@ from heapq import merge
 from itertools import accumulate
 from math import log
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from claimgraph.graph.context.nodes import Node
 from claimgraph.graph.context.shard import Shard
-from claimgraph.graph.context.text_index import Hits
+from claimgraph.graph.context.text_index import Hits, TextIndex
 from claimgraph.graph.store.patience import Impatient, Patience
 
 EVIDENCE_WEIGHT, CONTEXT_WEIGHT = 0.75, 0.6
@@ -27,6 +27,14 @@ ORDINARY_BREVITY = 75
 Match = tuple[float, Node, Shard]
 Scores = dict[Node, float]
 Test = Callable[[Node], bool]
+
+
+class Listable(Protocol):
+    """What a list needs of a shard."""
+
+    text: TextIndex
+
+    def texts(self, numbers: Sequence[int]) -> list[Node]: ...
 
 
 class Weights(NamedTuple):
@@ -48,7 +56,7 @@ class Weights(NamedTuple):
         return sum(self.of.values()) * ORDINARY_BREVITY
 
 
-def weigh(shards: Sequence[Shard], terms: Sequence[str]) -> Weights:
+def weigh(shards: Sequence[Listable], terms: Sequence[str]) -> Weights:
     indexes = [shard.text for shard in shards if shard.text.size]
     texts = sum(index.size for index in indexes)
     counts = {term: count for term in terms if (count := sum(index.matching(term) for index in indexes))}
@@ -93,7 +101,7 @@ def best_of(matches: list[Match], most: int) -> list[Match]:
 
 
 def every_match(
-    shards: Sequence[Shard], terms: Sequence[str], patience: Patience | None, *, beliefs: bool
+    shards: Sequence[Listable], terms: Sequence[str], patience: Patience | None, *, beliefs: bool
 ) -> Iterator[str]:
     """The beliefs or observations that have all of the terms in one text. If none does, those with any."""
     weights = weigh(shards, terms)
@@ -166,15 +174,14 @@ def _spread(shard: Shard, searches: Sequence[Hits], withheld: Test) -> Scores:
 
 
 def _listed(
-    shard: Shard, weights: Mapping[str, int], patience: Patience | None, all_needed: bool, beliefs: bool
+    shard: Listable, weights: Mapping[str, int], patience: Patience | None, all_needed: bool, beliefs: bool
 ) -> Iterator[tuple[float, str]]:
     """Each record by its best text, in an order that looking deeper never changes. Scores are negated."""
     depth, given = FEWEST_TEXTS, 0
     while True:
         hits = shard.text.search(weights, weights, depth, all_needed=all_needed)
         best: dict[str, float] = {}
-        for score, number in hits.best:
-            text = shard.numbered[number]
+        for (score, _), text in zip(hits.best, shard.texts([number for _, number in hits.best]), strict=True):
             if text.member and bool(text.facts) == beliefs:
                 best[text.id] = max(best.get(text.id, 0), score)
             for belief in text.citers if beliefs and text.live else ():

@@ -1,5 +1,6 @@
 """The little that search keeps of each record, and of the edges between them."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 from sys import intern
@@ -65,11 +66,13 @@ class Node:
         self.following: Node | None = None
         """Its neighbours among the observations from one source."""
 
-    def add_citer(self, citer: "Node") -> None:
-        if type(self.citers) is list:
-            self.citers.append(citer)
-        else:
-            self.citers = [*self.citers, citer] if self.citers else (citer,)
+    def cite(self, sources: Iterable["Node"]) -> None:
+        alone = (self,)  # One tuple serves all the sources that nothing else cites.
+        for source in sources:
+            if type(source.citers) is list:
+                source.citers.append(self)
+            else:
+                source.citers = [*source.citers, self] if source.citers else alone
 
     @property
     def cited(self) -> bool:

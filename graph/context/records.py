@@ -59,6 +59,11 @@ class Policy(BaseModel, frozen=True, defer_build=True):
     space_ids: list[str] | None = None
     """For a Space or a session: the Spaces that it drew on, whatever the subject."""
 
+    @property
+    def ranked(self) -> bool:
+        """False for what an agent's tool showed."""
+        return self.max_candidates > 0
+
 
 class Manifest(Owned):
     """Exactly what one principal was given, and what was left out."""

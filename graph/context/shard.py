@@ -16,7 +16,8 @@ from claimgraph.graph.context.text_index import TextIndex
 from claimgraph.graph.context.words import month_of
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
 from claimgraph.graph.evidence.curated import LABELS
-from claimgraph.graph.evidence.records import About, Belief, Evidence, Observation, belief_types
+from claimgraph.graph.evidence.records import ENDED, About, Belief, Evidence, Observation, belief_types
+from claimgraph.graph.ledger.secrets import REDACTED
 from claimgraph.graph.managed.records import Sensitivity
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.patience import Impatient
@@ -30,6 +31,7 @@ A = TypeVar("A", bound=About)
 
 PAGE = 500
 """Small enough that a page is still in the processor's cache at each pass over it."""
+_FALLEN = ("unsupported", *ENDED)
 _LABELLED: dict[str | None, Sensitivity] = {label: level for level, label in LABELS.items()}
 
 
@@ -40,6 +42,8 @@ class Scope(NamedTuple):
     """None for every project; `(None,)` for the records that are in none."""
     everything: bool = False
     """Also search fallen claims and uncited observations, as a list does and a context must not."""
+    fallen: bool = False
+    """Only the statements of fallen beliefs, which a context's shards lack, to tell if one is restated."""
 
     def narrowing(self, where: Filter) -> Filter:
         return where.where(subject_id=self.subject_id, project_id=self.projects)
@@ -49,6 +53,8 @@ class Shard:
     def __init__(self, scope: Scope, circle: Circle, vectors: "Vectors | None" = None) -> None:
         self.scope, self._circle = scope, circle
         self._members, self._searched = scope.narrowing(circle.members), scope.narrowing(circle.readable)
+        if scope.fallen:
+            self._members = self._members.where(status=_FALLEN)
         self.sequence = 0
         """It has everything up to this event."""
         self.glimpsed = 0
@@ -98,9 +104,15 @@ class Shard:
         self.text.commit()
         self.sequence = self.glimpsed = graph.head.sequence
 
+    def texts(self, numbers: Sequence[int]) -> list[Node]:
+        return [self.numbered[number] for number in numbers]
+
     def _pages(self, graph: Reader, model: type[A]) -> Iterator[list[A]]:
         subject, audiences = self.scope.subject_id, self._circle.audiences
-        if subject is None and (projects := self.scope.projects) and None not in projects:
+        if self.scope.fallen:
+            statuses = _FALLEN if issubclass(model, Belief) else ()
+            records = graph.scan(model, "unusual_status", statuses, self._members)
+        elif subject is None and (projects := self.scope.projects) and None not in projects:
             records = graph.scan(model, "project_id", list(map(str, projects)), self._members)
         elif subject is None:
             records = graph.scan(model, EVERY, where=self._members)
@@ -125,9 +137,9 @@ class Shard:
                 self._drop(node)
             before = node.facts.sources if node.facts else ()
             node.member, node.live, node.facts = True, belief.live, Facts(belief, sources, len(supports))
-            for source in set(sources).difference(before) if before else sources:
-                source.add_citer(node)
-                self.uncited.discard(source.id)
+            node.cite(set(sources).difference(before) if before else sources)
+            if self.uncited:
+                self.uncited.difference_update([source.id for source in sources])
             for source in set(before).difference(sources) if before else ():
                 source.citers = [citer for citer in source.citers if citer is not node]
                 if not source.citers:
@@ -143,6 +155,8 @@ class Shard:
         for observation in observations:
             node = self._node(observation.id)
             if node.member:
+                if REDACTED in observation.content:
+                    self._drop(node)  # An erasure may have cut it since it was indexed.
                 continue
             node.member = True
             if not node.citers:
@@ -206,6 +220,8 @@ class Shard:
         return (node.member or self._searched.admits(record)) and not record.__dict__.get("purged")
 
     def _wanted(self, node: Node) -> bool:
+        if self.scope.fallen:
+            return node.member and not node.live
         if self.scope.everything:
             return node.member or bool(node.citers)
         if not node.live or node.facts:

@@ -17,7 +17,8 @@ from claimgraph.graph.context.words import ANALYZER, forms, indexable
 
 MOST_LOOSE = 256
 """So many texts are quicker to look through than to commit. A small subject never needs tantivy."""
-WRITER_HEAP_BYTES = 15_000_000
+WRITER_HEAP_BYTES = 24_000_000
+"""With less, merging its many segments takes as much memory, and a third more time."""
 
 _SCHEMA = (
     SchemaBuilder()
@@ -59,6 +60,10 @@ class TextIndex:
         self._lifts.append(_brevity(words) + crc32(record_id.encode()) / 2**32)
         self.size, self._characters = self.size + 1, self._characters + len(text)
         return number
+
+    def pass_over(self) -> None:
+        """Count a text that has no term that will ever be asked for."""
+        self.size += 1
 
     def remove(self, number: int) -> None:
         self._loose.pop(number, None)

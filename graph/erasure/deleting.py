@@ -19,12 +19,11 @@ from claimgraph.graph.evidence.lineage import PROVENANCE
 from claimgraph.graph.evidence.records import Evidence
 from claimgraph.graph.inputs import DryRun, Input, Prose
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.managed.placing import is_steward
+from claimgraph.graph.managed.authority import answers_for, manages_organization
 from claimgraph.graph.managed.records import CONTAINS, Space
 from claimgraph.graph.notifications.records import NotificationPolicy
 from claimgraph.graph.spaces.records import Holding
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.work.authority import manages_organization
 from claimgraph.graph.work.routing.records import RoutingPolicy
 
 Mode = Literal["unlink", "archive", "trash", "secure"]
@@ -76,7 +75,7 @@ def allowed_for(record: Owned) -> list[Mode]:
 def preview_of(graph: Reader, caller: Caller, record_id: str) -> Preview:
     record = caller.fetch(graph, Owned, record_id)
     allowed = allowed_for(record)
-    copies = Copies(graph, [record] if "secure" in allowed else [], graph.head.at)
+    copies = erasing.copies_for(graph, caller, [record] if "secure" in allowed else [])
     return Preview(
         **preview.remains(graph, caller, record, copies).fields(),
         id=record.id,
@@ -102,7 +101,7 @@ def _delete(tx: Transaction, caller: Caller, record_id: str, asked: Deletion) ->
         state = "is erased, and " if record.erased_at else "is in the trash, and " if record.in_trash else ""
         raise Invalid(f'This {record.noun} {state}does not allow "{asked.mode}". {instead}', allowed=allowed)
     if asked.mode == "secure":
-        copies = Copies(tx, [record], tx.now)
+        copies = erasing.copies_for(tx, caller, [record])
         _require_erasable(tx, caller, record, copies)
         left = preview.remains(tx, caller, record, copies)
         changes = visible_changes(caller, erasing.erase(tx, copies))
@@ -125,7 +124,7 @@ def _require_erasable(tx: Transaction, caller: Caller, record: Owned, copies: Co
     # Evidence is guarded by its trust. Other records have little or none.
     if not (isinstance(record, Evidence) or record.actor_id == caller.principal_id):
         space = tx.get(Space, record.project_id or "")
-        if not (manages_organization(caller) or (space and is_steward(caller, space))):
+        if not (manages_organization(caller) or (space and answers_for(caller, space))):
             raise Forbidden("Only its author, its Space's creator, an admin or an owner can erase it.")
     if busy := in_use(tx, copies.whole.values()):
         seen = Listed.of(caller, map(copies.whole.__getitem__, sorted(busy))).records

@@ -1,20 +1,22 @@
 """Erasure: take records out of force, rewrite every version of them, and then clear the store's files."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
+from claimgraph.graph.access.levels import outranks
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.erasure.copies import Copies
 from claimgraph.graph.erasure.records import Unscrubbed
 from claimgraph.graph.erasure.redaction import redacted, redacted_edge
 from claimgraph.graph.evidence.endings import acted_on, require_rank_over_belief
-from claimgraph.graph.evidence.propagation import Change, propagate
+from claimgraph.graph.evidence.propagation import Change, propagate_each
 from claimgraph.graph.evidence.records import Belief, Claim, Observation
 from claimgraph.graph.ledger import replies
 from claimgraph.graph.ledger.transaction import EventClass, Redacted, Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import manages_organization
 from claimgraph.graph.managed.records import Managed
 from claimgraph.graph.spaces.knowledge.records import KnowledgeItem
 from claimgraph.graph.spaces.sources.records import SourceRecord, SyncState
@@ -23,6 +25,17 @@ from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
 
 PURGED_EVIDENCE = "[redacted: purged evidence]"
+
+
+def erases_for_everyone(caller: Caller) -> bool:
+    return manages_organization(caller) and not outranks("verified", caller.key.max_trust)
+
+
+def copies_for(graph: Reader, caller: Caller, named: Iterable[Record]) -> Copies:
+    """A refusal would disclose a hidden belief, so one that the caller has no right to erase is spared."""
+    if erases_for_everyone(caller):
+        return Copies(graph, named)
+    return Copies(graph, named, spares=lambda belief: not caller.sees(belief))
 
 
 def require_authority(graph: Reader, caller: Caller, copies: Copies) -> None:
@@ -43,25 +56,30 @@ def erase(tx: Transaction, copies: Copies) -> list[Change]:
     """Gives what this did to the beliefs that keep their text. `scrub` must follow the commit."""
     # First, while the claims still say whose rivals they were.
     causes = {each.id: event for each in copies.whole.values() if (event := _retire(tx, each))}
-    changes = propagate(tx, causes.keys(), next(iter(causes.values())), causes) if causes else []
+    changes = propagate_each(tx, causes)
 
     rewrites: defaultdict[str, list[Redacted]] = defaultdict(list)
     current: dict[str, Record] = {}
-    for version in tx.versions(*copies.whole, *copies.trims):
+    for version in tx.versions(*dict.fromkeys([*copies.whole, *copies.trims.ids])):
         current[version.record.id] = version.record
         if (left := _left_of(version.record, copies, tx.now)) != version.record:
             rewrites[left.id].append((version, left))
     for link in sorted(copies.edges, key=lambda link: (link.began, link.edge[:3])):
         if (edge := redacted_edge(link.edge)) != link.edge:
             rewrites[edge.source if edge.source in copies.whole else edge.target].append((link, edge))
+    revalued: dict[str, Event] = {}
     for record_id, erased in rewrites.items():
         record = current[record_id]
         whole = record_id in copies.whole and isinstance(record, Owned)
         shown: EventClass = "user-summary" if whole else "internal"
-        tx.emit(f"{record.noun}.erased", record, {"versions": len(erased)}, erase=erased, visibility=shown)
+        facts = {"versions": len(erased)}
+        event = tx.emit(f"{record.noun}.erased", record, facts, erase=erased, visibility=shown)
+        if not whole and isinstance(record, Claim) and record.topic:
+            revalued[record_id] = event
+    changes += propagate_each(tx, revalued)
 
     if rewrites:
-        replies.blank(tx, {*copies.whole, *copies.trims})
+        replies.blank(tx, {*copies.whole, *copies.trims.ids})
         _stop_syncs(tx, {each.binding_id for each in current.values() if isinstance(each, SourceRecord)})
         marker = Unscrubbed(id=Unscrubbed.id_for(tx.org_id), sequence=tx.head.sequence)
         tx.keep(marker, replacing=tx.get(Unscrubbed, marker.id))
@@ -99,9 +117,7 @@ def _retire(tx: Transaction, record: Record) -> Event | None:
 
 def _left_of(record: Record, copies: Copies, now: str) -> Record:
     if record.id not in copies.whole:
-        for trim in copies.trims[record.id]:
-            record = trim(record)
-        return record
+        return copies.trims.left_of(record, now)
     left = redacted(record, now)
     if isinstance(record, Claim) and (record.erased_at or record.id not in copies.named):
         return left.but(statement=record.statement if record.erased_at else PURGED_EVIDENCE)

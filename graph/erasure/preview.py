@@ -80,7 +80,7 @@ def remains(graph: Reader, caller: Caller, record: Owned, copies: Copies) -> Rem
         erased=Listed.of(caller, seen),
         may_quote=Listed.of(caller, _derived(graph, caller, seen, copies)),
         backups=backups_holding(graph, caller, record, seen),
-        notices=sorted({notice for each in seen if (notice := _notice(each, copies))}),
+        notices=sorted(set(_notices(seen, copies))),
     )
 
 
@@ -125,14 +125,13 @@ def _remarks_on(graph: Reader, records: list[Record]) -> Iterator[Record]:
         yield from graph.scan(Feedback, where=ANYTHING.where(context_id=contexts))
 
 
-def _notice(record: Record, copies: Copies) -> str | None:
-    match record:
-        case SourceRecord():
-            return _WILL_RETURN if DIGEST.search(record.native_id) else _IN_SOURCE
-        case FileVersion() if record.item_id in copies.whole:
-            return _IN_FILE
-        case Observation(kind="imported_source") if not any(
-            isinstance(each, SourceRecord | FileVersion) for each in copies.met.values()
-        ):
-            return _IMPORTED
-    return None
+def _notices(erased: list[Record], copies: Copies) -> Iterator[str]:
+    has_a_source = any(isinstance(each, SourceRecord | FileVersion) for each in copies.met.values())
+    for record in erased:
+        match record:
+            case SourceRecord():
+                yield _WILL_RETURN if DIGEST.search(record.native_id) else _IN_SOURCE
+            case FileVersion() if record.item_id in copies.whole:
+                yield _IN_FILE
+            case Observation(kind="imported_source") if not has_a_source:
+                yield _IMPORTED

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.erasure import erasing
-from claimgraph.graph.erasure.copies import Copies
 from claimgraph.graph.erasure.preview import Remains, remains
 from claimgraph.graph.evidence.changes import StandingChange, visible_changes
 from claimgraph.graph.evidence.citations import SUPPORTS
@@ -41,7 +40,7 @@ def _purge(tx: Transaction, caller: Caller, observation_id: str, dry_run: bool) 
     tx.dry_run = dry_run
     observation = caller.fetch(tx, Observation, observation_id)
     caller.require_writable(observation)
-    copies = Copies(tx, [observation], tx.now)
+    copies = erasing.copies_for(tx, caller, [observation])
     erasing.require_authority(tx, caller, copies)
     left = remains(tx, caller, observation, copies)
     supported = {
@@ -54,6 +53,6 @@ def _purge(tx: Transaction, caller: Caller, observation_id: str, dry_run: bool) 
         observation_id=observation.id,
         purged=not dry_run or bool(observation.purged),
         already_purged=bool(observation.purged),
-        dependent_claims_redacted=sum(caller.sees(copies.whole[each]) for each in supported),
+        dependent_claims_redacted=sum(caller.sees(copies.met[each]) for each in supported),
         changes=visible_changes(caller, erasing.erase(tx, copies)),
     )

@@ -1,8 +1,8 @@
 """How long each class of record keeps its text. By default, for ever."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
-from itertools import islice
 from typing import get_args
 
 from pydantic import Field
@@ -18,9 +18,9 @@ from claimgraph.graph.erasure.records import Days, RetentionClass, RetentionPoli
 from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.inputs import DryRun, Input
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed.authority import manages_organization
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
-from claimgraph.graph.work.authority import manages_organization
 
 CLASSES: tuple[RetentionClass, ...] = get_args(RetentionClass)
 RECORDS_PER_WRITE = 200
@@ -61,6 +61,11 @@ class Expired:
     ids: list[str] = field(default_factory=list)
     """The first of them. For backups, their paths."""
 
+    def add(self, name: str) -> None:
+        self.count += 1
+        if len(self.ids) < MOST_NAMED:
+            self.ids.append(name)
+
 
 @dataclass(slots=True)
 class Swept:
@@ -96,11 +101,13 @@ def apply(errand: Errand, asked: Sweep) -> Swept:
     report = {name: Expired(days.get(name)) for name in CLASSES}
     for name in filter(days.__contains__, CLASSES):
         before = clock.shifted(now, -timedelta(days[name]))
+        gone: Iterable[str]
         if name == "backups":
             gone = backups.expire(errand, before, dry_run=asked.dry_run) if errand.caller.operator else []
         else:
             gone = _expire_class(errand, name, before, dry_run=asked.dry_run)
-        report[name] = Expired(days[name], len(gone), gone[:MOST_NAMED])
+        for each in gone:
+            report[name].add(each)
     if not asked.dry_run:
         erasing.scrub(errand)
     return Swept(report, asked.dry_run, errand.caller.view)
@@ -123,22 +130,31 @@ def _stored(graph: Reader, caller: Caller) -> RetentionPolicy:
     return graph.get(RetentionPolicy, policy_id) or RetentionPolicy(id=policy_id)
 
 
-def _expire_class(errand: Errand, name: RetentionClass, before: str, *, dry_run: bool) -> list[str]:
-    found = errand.read(_due_in, name, before)
-    ids, gone = iter(found), []
-    while batch := list(islice(ids, RECORDS_PER_WRITE)):
-        gone += batch if dry_run else errand.write(_expire, name, batch)
-    return [each for each in gone if found[each]]
+def _expire_class(errand: Errand, name: RetentionClass, before: str, *, dry_run: bool) -> Iterator[str]:
+    """Gives the ids of those that the caller can see."""
+    for model in COVERED[name].records:
+        for found in _due_pages(errand, name, model, before):
+            gone = list(found) if dry_run else errand.write(_expire, name, list(found))
+            yield from filter(found.get, gone)
 
 
-def _due_in(graph: Reader, caller: Caller, name: RetentionClass, before: str) -> dict[str, bool]:
-    """Each id, and whether the caller can see its record."""
-    found: dict[str, bool] = {}
-    for model, where in COVERED[name].records.items():
-        records = graph.scan(model, where=where)
-        while page := list(islice(records, RECORDS_PER_WRITE)):
-            found |= {each.id: caller.sees(each) for each in due(graph, page, before)}
-    return found
+def _due_pages(
+    errand: Errand, name: RetentionClass, model: type[Owned], before: str
+) -> Iterator[dict[str, bool]]:
+    """Each id, and whether the caller can see its record. No read stays open while a page is erased."""
+
+    def read_page(graph: Reader, caller: Caller, after: str | None) -> tuple[dict[str, bool], str | None]:
+        page = graph.find(model, where=COVERED[name].records[model], after=after, limit=RECORDS_PER_WRITE)
+        found = {each.id: caller.sees(each) for each in due(graph, page, before)}
+        return found, page[-1].id if len(page) == RECORDS_PER_WRITE else None
+
+    after = None
+    while True:
+        found, after = errand.read(read_page, after)
+        if found:
+            yield found
+        if after is None:
+            return
 
 
 def _expire(tx: Transaction, caller: Caller, name: RetentionClass, ids: list[str]) -> list[str]:
@@ -153,5 +169,5 @@ def _expire(tx: Transaction, caller: Caller, name: RetentionClass, ids: list[str
     def follows(record: Record) -> bool:
         return isinstance(record, parts) and not cited(tx, [record], apart_from=going)
 
-    erasing.erase(tx, Copies(tx, expired, tx.now, follows))
+    erasing.erase(tx, Copies(tx, expired, follows=follows))
     return sorted(going)

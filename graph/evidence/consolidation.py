@@ -20,7 +20,7 @@ from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence import sources
 from claimgraph.graph.evidence.citations import Citation, citing
 from claimgraph.graph.evidence.observations import require_assertable
-from claimgraph.graph.evidence.propagation import propagate
+from claimgraph.graph.evidence.propagation import propagate_each
 from claimgraph.graph.evidence.records import Claim, ClaimKind, Evidence, Scalar, Status, fingerprint
 from claimgraph.graph.evidence.sources import CitedSources
 from claimgraph.graph.evidence.standing import standing
@@ -144,7 +144,7 @@ def materialize(tx: Transaction, drafts: Sequence[Draft]) -> list[Claim]:
             if claim.topic:
                 contenders[claim.id] = event
     if contenders:
-        changes = propagate(tx, contenders, next(iter(contenders.values())), own_causes=contenders)
+        changes = propagate_each(tx, contenders)
         claims |= {claim.fingerprint: claim for _, claim in changes if isinstance(claim, Claim)}
     return [claims[draft.claim.fingerprint] for draft in drafts]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
@@ -26,33 +26,16 @@ _STANDING = (
     "observation.retracted",
     "observation.restored",
 )
+_EVIDENCE_ACTS = "superseded upheld sources_attached sources_withdrawn"
+_CURATING_ACTS = "proposed accepted rejected updated archived deleted"
 _ACTS = tuple(
-    f"claim.{act}"
-    for act in (
-        "superseded",
-        "expired",
-        "revoked",
-        "upheld",
-        "sources_attached",
-        "sources_withdrawn",
-        "sources_relabelled",
-    )
-)
-_ACTS += tuple(
     f"{noun}.{act}"
-    for noun in ("memory", "knowledge")
-    for act in [
-        "proposed",
-        "accepted",
-        "rejected",
-        "updated",
-        "superseded",
-        "archived",
-        "deleted",
-        "upheld",
-        "sources_attached",
-        "sources_withdrawn",
-    ]
+    for noun, own in (
+        ("claim", "expired revoked sources_relabelled"),
+        ("memory", _CURATING_ACTS),
+        ("knowledge", _CURATING_ACTS),
+    )
+    for act in f"{_EVIDENCE_ACTS} {own}".split()
 )
 _EVENTS_PER_READ = 2000
 
@@ -99,10 +82,12 @@ def differences(graph: Reader, caller: Caller, query: DifferenceQuery) -> Differ
     resume, where = max(since, offset(query.cursor)), caller.sight.where(subject_id=query.subject_id)
 
     def events(kinds: Sequence[str], after: int) -> Iterator[Event]:
-        while page := graph.events(EventSearch(after, _EVENTS_PER_READ, kinds=kinds, where=where)):
-            yield from takewhile(lambda event: event.sequence <= (until or 0), (event for event, _ in page))
-            if (after := page[-1][0].sequence) >= (until or 0) or len(page) < _EVENTS_PER_READ:
+        search = EventSearch(after, _EVENTS_PER_READ, kinds=kinds, where=where, through=until)
+        while page := [event for event, _ in graph.events(search)]:
+            yield from page
+            if len(page) < _EVENTS_PER_READ:
                 return
+            search = search._replace(after=page[-1].sequence)
 
     touches: dict[str, list[Event]] = {}
     for event in events(_STANDING + _ACTS, since):

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import cast
 
 from pydantic import Field
+from pyroaring import BitMap
 
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import PageSize
@@ -127,23 +128,24 @@ def grounds_of(
 
 
 def count_dependants(supports: Collection[Edge]) -> dict[str, int]:
-    """How many nodes each one reaches. Sets are kept as bits, and only until their last use."""
+    """How many nodes each one reaches. Sets are kept compressed, and only until their last use."""
     onward: defaultdict[str, list[str]] = defaultdict(list)
     uses: defaultdict[str, int] = defaultdict(int)
     for edge in supports:
         onward[edge.source].append(edge.target)
         uses[edge.target] += 1
-    bit = {node: place for place, node in enumerate(uses)}
-    reached: dict[str, int] = {}
+    number = {node: place for place, node in enumerate(uses)}
+    reached: dict[str, BitMap] = {}
     counts = {}
     for node in TopologicalSorter(onward).static_order():
-        below = 0
+        below = BitMap()
         for dependant in onward.get(node, ()):
-            below |= reached[dependant] | 1 << bit[dependant]
+            below |= reached[dependant]
+            below.add(number[dependant])
             uses[dependant] -= 1
             if not uses[dependant]:
                 del reached[dependant]
-        counts[node] = below.bit_count()
-        if node in bit:
+        counts[node] = len(below)
+        if node in number:
             reached[node] = below
     return counts

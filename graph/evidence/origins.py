@@ -1,8 +1,11 @@
 """Where a belief's support comes from in the end, and what it cannot do without."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple, cast
+
+from pyroaring import BitMap
 
 from claimgraph.graph.evidence.citations import Citation
 from claimgraph.graph.evidence.records import Observation
@@ -49,31 +52,29 @@ def origins_of(belief_id: str, citations: Citations) -> dict[Origin, list[str]]:
 
 
 class OriginSets:
-    """The origins of many beliefs at once. Each set is held as bits, so a long chain stays cheap."""
+    """The origins of many beliefs at once. Compressed sets keep both a long chain and a wide hub cheap."""
 
     def __init__(self, citations: Citations) -> None:
         places: dict[Origin, int] = {}
         supports = {belief_id: live_supports(cited) for belief_id, cited in citations.items()}
         order = {belief_id: [s.id for s in each if s.id in supports] for belief_id, each in supports.items()}
-        self._bits: dict[str, int] = {}
+        self._held: defaultdict[str, BitMap] = defaultdict(BitMap)
         for belief_id in TopologicalSorter(order).static_order():
-            bits = 0
+            held = self._held[belief_id]
             for support in supports[belief_id]:
                 if isinstance(support, Observation):
-                    bits |= 1 << places.setdefault(Origin.of(support), len(places))
+                    held.add(places.setdefault(Origin.of(support), len(places)))
                 else:
-                    bits |= self._bits.get(support.id, 0)
-            self._bits[belief_id] = bits
+                    held |= self._held[support.id]
+            held.run_optimize()
         self._origins = list(places)
 
     def count(self, belief_id: str) -> int:
-        return self._bits.get(belief_id, 0).bit_count()
+        return len(self._held[belief_id])
 
     def some(self, belief_id: str, most: int) -> list[Origin]:
-        bits, found = self._bits.get(belief_id, 0), list[Origin]()
-        while bits and len(found) < most:
-            found.append(self._origins[place := bits.bit_length() - 1])
-            bits ^= 1 << place
+        held = self._held[belief_id]
+        found = [self._origins[held[-n]] for n in range(1, min(most, len(held)) + 1)]
         return sorted(found, key=lambda origin: (origin.ref or "", origin.type))
 
 

@@ -45,6 +45,11 @@ def propagate(
     return changes
 
 
+def propagate_each(tx: Transaction, causes: Mapping[str, Event]) -> list[Change]:
+    """`propagate`, for any number of records that were each moved by an event of their own."""
+    return propagate(tx, causes, next(iter(causes.values())), causes) if causes else []
+
+
 def reconsider(tx: Transaction, belief_id: str, cause: Event) -> list[Change]:
     """After a belief's own sources changed. What rests on it is visited only if its standing moves."""
     alone = _Region(tx, {})

@@ -9,9 +9,16 @@ from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.store.reader import Reader
 
+FEW_SOURCES = 200
+
 
 def in_force(graph: Reader, source_refs: Iterable[str | None]) -> list[Retraction]:
-    blocks = graph.find(RetractedSource, "blocked_ref", {ref for ref in source_refs if ref})
+    refs = {ref for ref in source_refs if ref}
+    # An import names far more sources than most organizations have ever retracted.
+    if len(refs) > FEW_SOURCES and len(every := graph.find(RetractedSource, limit=FEW_SOURCES)) < FEW_SOURCES:
+        blocks = [block for block in every if block.blocked_ref in refs]
+    else:
+        blocks = graph.find(RetractedSource, "blocked_ref", refs)
     found = graph.get_many(Retraction, {block.retraction_id for block in blocks})
     return [found[retraction_id] for retraction_id in sorted(found)]
 

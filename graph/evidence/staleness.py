@@ -1,8 +1,8 @@
 """Flagging observations whose source has changed or gone, and whatever rests on them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from claimgraph.graph.evidence.propagation import Change, propagate
+from claimgraph.graph.evidence.propagation import Change, propagate_each
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.protocol import Event
@@ -11,7 +11,7 @@ from claimgraph.graph.store.protocol import Event
 def set_stale(
     tx: Transaction, observations: Iterable[Observation], cause: Event, *, stale: bool = True
 ) -> list[Change]:
-    return spread(tx, flag(tx, observations, cause.resource_id, cause, stale=stale))
+    return propagate_each(tx, flag(tx, observations, cause.resource_id, cause, stale=stale))
 
 
 def flag(
@@ -22,14 +22,10 @@ def flag(
     *,
     stale: bool,
 ) -> dict[str, Event]:
-    """Gives the event of each that moved. Those of many sources can then be spread at once."""
+    """Gives the event of each that moved. Those of many sources can then be propagated at once."""
     kind = "observation.stale" if stale else "observation.fresh"
     return {
         each.id: tx.change(kind, each.but(stale=stale or None), {"cause_id": source_id}, cause=cause)
         for each in observations
         if bool(each.stale) != stale
     }
-
-
-def spread(tx: Transaction, flagged: Mapping[str, Event]) -> list[Change]:
-    return propagate(tx, flagged.keys(), next(iter(flagged.values())), flagged) if flagged else []

@@ -70,8 +70,7 @@ def ask(outside: Outside, org_id: str, provider: Provider, model: str, passages:
         return Result("unreachable", "The secret holds a character that HTTP forbids.")
     # An error's body is not kept: it may quote the key.
     if answer.status_code == 429:
-        wait = answer.headers.get("retry-after", "")
-        seconds = int(wait) if wait.isdecimal() and len(wait) < 8 else None
+        seconds = network.retry_after(answer)
         return Result("rate_limited", "The provider answered 429, too many requests.", retry_after=seconds)
     if not answer.is_success:
         problem: Problem = "bad_request" if answer.status_code in (400, 413) else "refused"

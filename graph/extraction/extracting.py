@@ -200,7 +200,7 @@ def _why_unrouted(choice: Choice) -> str:
 
 
 def _claimed(graph: Reader, caller: Caller, extraction: Extraction, result: Result) -> Known:
-    """Apart from the write, which must not wait on a scan."""
+    """Apart from the write, which must not wait while a subject's claims are first read."""
     return duplicates.among_claims(graph, extraction, [each.statement for each in result.suggestions])
 
 

@@ -22,7 +22,7 @@ class Match(NamedTuple):
 
 def match(observation: Observation) -> Match | None:
     said = observation.content.strip()
-    if len(said) > LONGEST or "\n" in said:
+    if not 0 < len(said) <= LONGEST or "\n" in said:
         return None
     if observation.kind == "decision":
         return Match("recorded_decision", "decision")

@@ -16,7 +16,7 @@ import apsw
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from claimgraph.graph.formats.evidence_table import EvidenceRow
-from claimgraph.graph.formats.scratch import scratch_database
+from claimgraph.graph.scratch import scratch_database
 
 _NONCE_BYTES = 12
 _SCHEMA = """

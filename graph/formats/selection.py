@@ -16,10 +16,10 @@ from claimgraph.graph.errors import Invalid, TooLarge
 from claimgraph.graph.evidence.citations import SUPERSEDES, remarks_on
 from claimgraph.graph.evidence.lineage import PROVENANCE, walk_from
 from claimgraph.graph.evidence.records import Observation, belief_types
-from claimgraph.graph.formats.scratch import scratch_database
 from claimgraph.graph.inputs import Identifier, Instant, Query
 from claimgraph.graph.managed.records import Space
 from claimgraph.graph.runs.records import Run
+from claimgraph.graph.scratch import scratch_database
 from claimgraph.graph.spaces.records import Session
 from claimgraph.graph.store.protocol import Direction, Walk
 from claimgraph.graph.store.reader import Reader
@@ -123,6 +123,8 @@ class _Search:
         self._db, self._graph, self._caller, self._query = db, graph, caller, query
         self._known_at = graph.sequence_at(query.known_at)
         self._direction: Direction = "downstream" if query.impact_of else "upstream"
+        self._credit = BATCH
+        """How many more records may be read that turn out to have been reached already."""
 
     def records(self) -> Iterator[Owned]:
         for batch in batches(self._starts()):
@@ -131,7 +133,7 @@ class _Search:
         while page := list[Any](self._db.execute(_WAITING, (turn, BATCH))):
             turn = page[-1][0]
             for beyond in batches(self._follow([record_id for _, record_id in page])):
-                yield from self._reach(self._walk(beyond))
+                yield from self._walk(beyond)
 
     def edges(self) -> Iterator[Link]:
         for source, kind, target, dismissed, first, second in self._db.execute(_EDGES_WITHIN):
@@ -158,10 +160,17 @@ class _Search:
         upstream = self._direction == "upstream"
         return self._new(sorted({e.source if upstream else e.target for e in edges if e.type != SUPERSEDES}))
 
-    def _walk(self, ids: list[str]) -> Collection[Record]:
-        """These records and some beyond them, so that a deep chain does not cost a store call a hop."""
-        walk = Walk(ids, PROVENANCE, self._direction, None, BATCH, self._caller.sight, self._known_at)
-        return self._graph.walk(walk).nodes.values()
+    def _walk(self, ids: list[str]) -> list[Owned]:
+        """These records and some beyond them, so that a deep chain does not cost a store call a hop.
+
+        Looking ahead stops while it mostly finds nothing new, as when every hop also leads to one hub.
+        """
+        depth = None if self._credit > 0 else 0
+        walk = Walk(ids, PROVENANCE, self._direction, depth, BATCH, self._caller.sight, self._known_at)
+        found = self._graph.walk(walk).nodes.values()
+        new = self._reach(found)
+        self._credit += len(new) - (len(found) - len(new))
+        return new
 
     def _reach(self, records: Collection[Record]) -> list[Owned]:
         """Queue those that are new. One that nobody owns is passed through, and not shown."""

@@ -10,7 +10,8 @@ from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.inputs import ExpectedVersion, Input, Name, Prose
 from claimgraph.graph.ledger.transaction import EventClass, Payload, Transaction
 from claimgraph.graph.lifecycle import require_version
-from claimgraph.graph.managed.placing import Place, is_steward, named_space
+from claimgraph.graph.managed.authority import answers_for
+from claimgraph.graph.managed.placing import Place, named_space
 from claimgraph.graph.managed.records import CONTAINS, Managed
 from claimgraph.graph.store.protocol import Edge, Event
 
@@ -72,9 +73,7 @@ def create(
 
 def containing(record: Managed) -> list[Edge]:
     """The edge from its Space, if it is in one."""
-    return (
-        [Edge(record.project_id, CONTAINS, record.id)] if record.project_id not in (None, record.id) else []
-    )
+    return [Edge(record.space_id, CONTAINS, record.id)] if record.space_id not in (None, record.id) else []
 
 
 def to_act_on(tx: Transaction, caller: Caller, model: type[M], record_id: str, act: Act | None = None) -> M:
@@ -93,7 +92,7 @@ def to_act_on(tx: Transaction, caller: Caller, model: type[M], record_id: str, a
 def to_alter(tx: Transaction, caller: Caller, model: type[M], record_id: str, act: Act | None = None) -> M:
     """For an act that takes something from the record's author, as an edit or an ending does."""
     record = to_act_on(tx, caller, model, record_id, act)
-    if not (record.stewarded and is_steward(caller, named_space(tx, caller, str(record.project_id)))):
+    if not (record.stewarded and answers_for(caller, named_space(tx, caller, str(record.project_id)))):
         caller.require_rank_over(record, record.rank)
     return record
 
@@ -129,7 +128,7 @@ def revise(
     return revised
 
 
-def edited_fields(record: Managed, edit: Edit) -> dict[str, object]:
+def edited_fields(record: Managed, edit: Edit) -> dict[str, Any]:
     """What an edit would set, for `revise`."""
     if record.status == "archived":
         raise Conflict(f"The {record.lifecycle.noun} is archived. Restore it before editing it.")
@@ -147,7 +146,7 @@ def edited_fields(record: Managed, edit: Edit) -> dict[str, object]:
 def update(tx: Transaction, caller: Caller, model: type[M], record_id: str, edit: Edit) -> M:
     """An edit with no rule of its own."""
     record = to_alter(tx, caller, model, record_id, edit)
-    return revise(tx, f"{model.noun}.updated", record, edit.reason, **edited_fields(record, edit))  # type: ignore[arg-type]
+    return revise(tx, f"{model.noun}.updated", record, edit.reason, **edited_fields(record, edit))
 
 
 def move(tx: Transaction, caller: Caller, model: type[M], record_id: str, to: str, kind: str, act: Act) -> M:

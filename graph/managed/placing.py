@@ -7,8 +7,6 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import VISIBILITY_RANK, Visibility
 from claimgraph.graph.access.records import Owned
-from claimgraph.graph.access.scopes import EVERY_SCOPE
-from claimgraph.graph.access.workspaces import MANAGERS
 from claimgraph.graph.errors import Conflict, Invalid, OutOfReach
 from claimgraph.graph.inputs import Identifier, Input
 from claimgraph.graph.managed.records import Space
@@ -46,11 +44,6 @@ def open_space(graph: Reader, caller: Caller, space_id: str) -> Space:
     if space.status == "archived":
         raise Conflict("The Space is archived. Restore it before adding to it.")
     return space
-
-
-def is_steward(caller: Caller, space: Space) -> bool:
-    manages = any(caller.roles.get(where) in MANAGERS for where in (None, space.workspace_id))
-    return manages or space.actor_id == caller.principal_id or caller.holds(EVERY_SCOPE)
 
 
 def place_in(graph: Reader, caller: Caller, asked: InSpace) -> Place:

@@ -10,6 +10,7 @@ from claimgraph.graph.access.paging import Page, page_of, slice_of
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.inputs import Identifier, Instant, Query
 from claimgraph.graph.managed.records import Managed
+from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import EVERY
 
@@ -41,9 +42,14 @@ def get(graph: Reader, caller: Caller, model: type[M], record_id: str, when: Kno
 def listed(
     graph: Reader, caller: Caller, model: type[M], query: ListQuery, **fixed: str | None
 ) -> Listing[M]:
+    return listed_within(graph, caller.sight, model, query, **fixed)
+
+
+def listed_within(
+    graph: Reader, sight: Filter, model: type[M], query: ListQuery, **fixed: str | None
+) -> Listing[M]:
     """Oldest first, through the first of the type's indexes that the query names."""
-    if query.status and query.status not in model.statuses():
-        raise Invalid.field("status", f"must be one of {', '.join(model.statuses())}")
+    require_known_status(model, query)
     wanted = query.model_dump(exclude={*Page.model_fields, "known_at"}, exclude_none=True) | fixed
     wanted["project_id"] = wanted.pop("space_id", None)
     # An index holds only the present, and a status changes.
@@ -51,12 +57,15 @@ def listed(
         name for name in model.indexed if wanted.get(name) and not (name == "status" and query.known_at)
     )
     index = next(usable, EVERY)
-    known_at, where = graph.sequence_at(query.known_at), caller.sight.where(**wanted)
+    known_at, where = graph.sequence_at(query.known_at), sight.where(**wanted)
     return Listing(
-        *page_of(
-            graph, model, query, caller.sight, by=(index, wanted.get(index)), known_at=known_at, where=where
-        )
+        *page_of(graph, model, query, sight, by=(index, wanted.get(index)), known_at=known_at, where=where)
     )
+
+
+def require_known_status(model: type[Managed], query: ListQuery) -> None:
+    if query.status and query.status not in model.statuses():
+        raise Invalid.field("status", f"must be one of {', '.join(model.statuses())}")
 
 
 def versions(graph: Reader, caller: Caller, model: type[M], record_id: str, page: Page) -> Listing[M]:

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field, computed_field
 
+from claimgraph.graph.access.caller import EVERY_PROJECT
 from claimgraph.graph.access.levels import Trust, lower
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.inputs import Identifier, Input, Instant, Name, Prose, Whole
@@ -16,6 +17,7 @@ from claimgraph.graph.lifecycle import Lifecycle
 CONTAINS = "CONTAINS"
 
 Sensitivity = Literal["normal", "sensitive", "restricted"]
+SENSITIVITY_RANK: dict[Sensitivity, int] = {name: rank for rank, name in enumerate(get_args(Sensitivity))}
 Risk = Literal["R0", "R1", "R2", "R3", "R4", "R5"]
 """From reading, at R0, to what cannot be undone, at R5."""
 
@@ -40,7 +42,7 @@ class Managed(Owned):
     @property
     def space_id(self) -> str | None:
         """A project is a Space, so this is `project_id` by its other name."""
-        return self.project_id
+        return None if self.project_id == EVERY_PROJECT else self.project_id
 
     @classmethod
     def statuses(cls) -> tuple[str, ...]:

@@ -66,8 +66,7 @@ def _post(outside: Outside, org_id: str, endpoint: EndpointFields, delivery: Not
     receipt = f"HTTP {answer.status_code}"
     if answer.is_success:
         return Result(receipt)
-    asked = answer.headers.get("retry-after", "")
-    wait = int(asked) if asked.isascii() and asked.isdigit() and len(asked) < 10 else 0
+    wait = network.retry_after(answer) or 0
     return Result(receipt, f"The receiver answered {answer.status_code}.", answer.status_code == GONE, wait)
 
 

@@ -14,6 +14,7 @@ from claimgraph.graph.context.records import Manifest
 from claimgraph.graph.evidence.citations import ALREADY_FALLEN, RETRIEVED_INTO, SUPPLIED_TO
 from claimgraph.graph.evidence.records import ENDED, LIVE, Belief, belief_types
 from claimgraph.graph.notifications import policy
+from claimgraph.graph.notifications.records import NotificationPolicy
 from claimgraph.graph.notifications.rules import OVER_BUDGET, RULES, SETTLING, SHAKEN, Rule
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.protocol import Event
@@ -59,6 +60,12 @@ class Notice(NamedTuple):
 def kinds() -> tuple[str, ...]:
     acts = ("standing_changed", *ENDED, "deleted", "archived")
     return tuple({*RULES, *SETTLING, *(f"{model.noun}.{act}" for model in belief_types() for act in acts)})
+
+
+def first_audience(graph: Reader) -> int | None:
+    """The event that made the first run, approval or policy. Nobody is told of anything before that."""
+    oldest = [each.id for model in (Run, Approval, NotificationPolicy) for each in graph.find(model, limit=1)]
+    return min((version.began for version in graph.versions(*oldest)), default=None)
 
 
 def principal(graph: Reader, principal_id: str) -> Caller:

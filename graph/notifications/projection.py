@@ -5,6 +5,7 @@ other process has moved that since.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -15,8 +16,9 @@ from claimgraph.graph.access.organizations import SYSTEM
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
+from claimgraph.graph.managed.records import SENSITIVITY_RANK
 from claimgraph.graph.notifications import policy, queue
-from claimgraph.graph.notifications.notices import Notice, kinds, notices_in
+from claimgraph.graph.notifications.notices import Notice, first_audience, kinds, notices_in
 from claimgraph.graph.notifications.records import Bookmark, Notification, NotificationEndpoint, PolicyFields
 from claimgraph.graph.notifications.rules import LINKS, SETTLING
 from claimgraph.graph.store.filters import ANYTHING
@@ -52,8 +54,12 @@ def step(errand: Errand) -> bool:
 
 def _next_stretch(graph: Reader, caller: Caller) -> Stretch:
     bookmark = graph.get(Bookmark, Bookmark.id_for(graph.org_id))
-    after = bookmark.sequence if bookmark else 0
-    found = graph.events(EventSearch(after, EVENTS_PER_STEP, kinds=kinds()))
+    after = start = bookmark.sequence if bookmark else 0
+    if graph.head.sequence - after > MOST_REREAD:
+        if (first := first_audience(graph)) is None:
+            return Stretch(after, after, [], [], more=False)
+        start = max(after, first - 1)
+    found = graph.events(EventSearch(start, EVENTS_PER_STEP, kinds=kinds()))
     more = len(found) == EVENTS_PER_STEP
     through = found[-1][0].sequence if more else graph.head.sequence
     return Stretch(
@@ -92,7 +98,7 @@ def _notify(tx: Transaction, notices: list[Notice], settled_by: dict[str, Event]
     recipients = {notice.recipient for notice in notices}
     policies = policy.stored(tx, recipients)
     endpoints = tx.find(NotificationEndpoint, "actor_id", recipients, ANYTHING.where(status="authorized"))
-    latest = {each.group: each for each in tx.find(Notification, "group", groups.keys())}
+    latest = _latest_in(tx, groups.keys())
     for group, alike in groups.items():
         first, last = alike[0], alike[-1]
         wishes = policy.in_force(policies.get(first.recipient))
@@ -116,6 +122,13 @@ def _notify(tx: Transaction, notices: list[Notice], settled_by: dict[str, Event]
                     queue.enqueue(tx, new, endpoint)
 
 
+def _latest_in(graph: Reader, groups: Collection[str]) -> dict[str, Notification]:
+    """A source that fails every hour makes a long group, of which only the last can be joined."""
+    rows = graph.skim(Notification, ["actor_id", "group_key"], by=("group", *groups)) if groups else ()
+    last = {(recipient, key): notification_id for notification_id, recipient, key in rows}
+    return {each.group: each for each in graph.get_many(Notification, list(last.values())).values()}
+
+
 def _joins(earlier: Notification, notice: Notice, wishes: PolicyFields) -> bool:
     if notice.rule.grouped_by == "act":
         return True
@@ -128,13 +141,13 @@ def _gathered(notices: list[Notice], earlier: Notification | None = None) -> dic
         (earlier.count, earlier.event_ids, earlier.related_ids) if earlier else (0, [], [])
     )
     related = related + [(notice.related or notice.about).id for notice in notices]
-    levels = {getattr(each.related or each.about, "sensitivity", "normal") for each in notices}
+    levels: set[Any] = {getattr(each.related or each.about, "sensitivity", "normal") for each in notices}
     levels.add(earlier.sensitivity if earlier else "normal")
     return {
         "count": count + len(notices),
         "event_ids": (events + [notice.event.id for notice in notices])[:MOST_NAMED],
         "related_ids": list(dict.fromkeys(related))[:MOST_NAMED],
-        "sensitivity": next(each for each in ("restricted", "sensitive", "normal") if each in levels),
+        "sensitivity": max(levels, key=SENSITIVITY_RANK.__getitem__),
     }
 
 

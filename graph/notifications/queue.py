@@ -10,6 +10,7 @@ from claimgraph.graph.access.records import ApiKey
 from claimgraph.graph.ledger.transaction import EventClass, Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
+from claimgraph.graph.managed.records import SENSITIVITY_RANK
 from claimgraph.graph.notifications import policy
 from claimgraph.graph.notifications.channels import Result
 from claimgraph.graph.notifications.notices import can_see, principal
@@ -26,7 +27,6 @@ from claimgraph.graph.store.records import Record
 
 LEASE = timedelta(seconds=60)
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 2, 3600
-_SENSITIVITY = ("normal", "sensitive", "restricted")
 
 
 class Parcel(NamedTuple):
@@ -173,7 +173,7 @@ def _revise(
 
 def _message(notification: Notification, endpoint: NotificationEndpoint) -> Message:
     fields = {name: getattr(notification, name, None) for name in Message.model_fields}
-    if _SENSITIVITY.index(notification.sensitivity) > _SENSITIVITY.index(endpoint.most_sensitive):
+    if SENSITIVITY_RANK[notification.sensitivity] > SENSITIVITY_RANK[endpoint.most_sensitive]:
         fields = {name: fields[name] for name in ("notification_class", "urgency")} | {
             "template": "withheld",
             "title": "There is a notification for you",

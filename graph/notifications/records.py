@@ -4,9 +4,8 @@ from hashlib import sha256
 from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, computed_field
+from pydantic import AfterValidator, Field
 
-from claimgraph.graph.access.caller import EVERY_PROJECT
 from claimgraph.graph.inputs import Identifier, Input, Name, Whole, text
 from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.managed.records import Managed, Sensitivity
@@ -69,11 +68,6 @@ class Personal(Managed):
     """Its `actor_id` is the recipient."""
 
     subject_id: str | None = None
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def space_id(self) -> str | None:
-        return None if self.project_id == EVERY_PROJECT else self.project_id
 
 
 class NotificationPolicy(Personal, PolicyFields):

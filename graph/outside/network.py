@@ -48,6 +48,12 @@ def client(outside: Outside, *, seconds: float = 30, largest: int = 20_000_000) 
     )
 
 
+def retry_after(answer: httpx.Response) -> int | None:
+    """The seconds that a host asks us to wait, if it gives a number."""
+    wait = answer.headers.get("retry-after", "")
+    return int(wait) if wait.isdecimal() and len(wait) < 10 else None
+
+
 def checked_url(outside: Outside, text: str, field_name: str = "url") -> httpx.URL:
     """What can be told without a lookup, so that a mistake is named early. The client checks the rest."""
     try:

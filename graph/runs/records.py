@@ -2,9 +2,8 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, computed_field
+from pydantic import Field
 
-from claimgraph.graph.access.caller import EVERY_PROJECT
 from claimgraph.graph.inputs import Input, Structured, Whole
 from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.managed.records import Managed, Risk, SpacePolicy
@@ -58,10 +57,11 @@ class Work(Managed):
 
     subject_id: str | None = None
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def space_id(self) -> str | None:
-        return None if self.project_id == EVERY_PROJECT else self.project_id
+
+class BesideRun(Work):
+    """Takes its run's place, if it has a run."""
+
+    run_id: str | None = None
 
 
 class Run(Work):

@@ -1,6 +1,8 @@
 """Whose the files under the roots are. Bindings and notes both ask here before they read or write one."""
 
+import posixpath
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from unicodedata import normalize
@@ -62,27 +64,20 @@ class Custody:
     def require_takeable(self, graph: Reader, caller: Caller, name: str, taker: Taker) -> list[Holding]:
         """Gives the holdings that the path lies within."""
         wanted, path = taker.holding(name), self._compared(name)
-        overlapping = [
-            (holding, held)
-            for holding in graph.scan(Holding, where=_HELD)
-            if path.is_relative_to(held := self._compared(holding.path)) or held.is_relative_to(path)
-        ]
-        willing = [(holding, held) for holding, held in overlapping if _admits(holding, caller, wanted)]
-        earlier: set[PurePosixPath] = set()
+        overlapping = self._overlapping(graph, path)
+        willing = {(each.actor_id, held) for each, held in overlapping if _admits(each, caller, wanted)}
+        earlier: set[str] = set()
         for holding, held in overlapping:
-            shared = held if held.is_relative_to(path) else path
-            came_first = earlier.isdisjoint((shared, *shared.parents))
+            around = _with_folders_around(max(held, path, key=len))
+            came_first = earlier.isdisjoint(around)
             earlier.add(held)
             # Its author may have shared the same files through another Space.
-            if came_first and not any(
-                other.actor_id == holding.actor_id and shared.is_relative_to(around)
-                for other, around in willing
-            ):
+            if came_first and not any((holding.actor_id, each) in willing for each in around):
                 raise Forbidden(
                     "The path overlaps one that was taken in earlier. Using it takes a key that can read "
                     "and write those records, and only their author can show them more widely."
                 )
-        return [holding for holding, held in overlapping if path.is_relative_to(held)]
+        return [holding for holding, held in overlapping if path.startswith(held)]
 
     def take_in(self, tx: Transaction, caller: Caller, name: str, taker: Taker) -> None:
         wanted = taker.holding(name)
@@ -108,9 +103,23 @@ class Custody:
     def _root(self) -> Path:
         return self._errand.outside.path(self._errand.caller.org_id, ".")
 
-    def _compared(self, name: str) -> PurePosixPath:
-        """Some file systems ignore case and how accents are composed, so this always does."""
-        return PurePosixPath(normalize("NFC", (self._root / name).as_posix().casefold()))
+    def _overlapping(self, graph: Reader, path: str) -> list[tuple[Holding, str]]:
+        """Oldest first. Each note that was written outside a taken folder is a holding, so they are many."""
+        paths = {
+            holding_id: held
+            for holding_id, name in graph.skim(Holding, ["path"], _HELD)
+            if path.startswith(held := self._compared(name)) or held.startswith(path)
+        }
+        found = graph.get_many(Holding, paths.keys())
+        return [(found[holding_id], held) for holding_id, held in paths.items()]
+
+    def _compared(self, name: str) -> str:
+        """Whole, and ending in a slash, so that a path begins with each folder that is around it.
+
+        Some file systems ignore case and how accents are composed, so this always does.
+        """
+        whole = posixpath.normpath(posixpath.join(self._root, name))
+        return normalize("NFC", whole.casefold()).rstrip("/") + "/"
 
 
 def holdings(graph: Reader, caller: Caller) -> list[Holding]:
@@ -122,6 +131,10 @@ def release(tx: Transaction, caller: Caller, holding_id: str) -> Holding:
     released = caller.fetch(tx, Holding, holding_id).but(released=True)
     tx.change("path.released", released, visibility="operator")
     return released
+
+
+def _with_folders_around(compared: str) -> list[str]:
+    return list(accumulate(f"{part}/" for part in compared.split("/")[:-1]))
 
 
 def _admits(holding: Holding, caller: Caller, wanted: Holding) -> bool:

@@ -67,7 +67,9 @@ def dispatch(tx: Transaction, caller: Caller, item_id: str, given: Dispatch) -> 
     route = _corrected(item, given) if given.space_id or given.session_type else item.route
     if route is None or route.space_id is None:
         raise Conflict('The item has no Space to go to. Propose a route, or give "space_id".')
-    title = given.title or item.title or item.text.strip().splitlines()[0][:LONGEST_MADE_TITLE]
+    # Text that is only control characters has no first line.
+    first_line = next(iter(item.text.strip().splitlines()), "Untitled")
+    title = given.title or item.title or first_line[:LONGEST_MADE_TITLE]
     new = NewSession(
         space_id=route.space_id, type=route.session_type, title=title, visibility=given.visibility
     )

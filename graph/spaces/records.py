@@ -156,6 +156,16 @@ class Session(Authored, SessionFields):
     inherits: list[Stretch] = []
     """Earliest first."""
 
+    @property
+    def inherited(self) -> int:
+        """How many of its messages are its ancestors'."""
+        return self.inherits[-1].through if self.inherits else 0
+
+    @property
+    def own_slots(self) -> list[str]:
+        """Where its other messages are found."""
+        return [slot(self.id, n + 1) for n in range(self.inherited, self.message_count)]
+
 
 class Attachment(Input):
     type: AttachmentType

@@ -12,8 +12,9 @@ from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.inputs import Identifier
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import answers_for
 from claimgraph.graph.managed.changing import Act, edit_of
-from claimgraph.graph.managed.placing import Place, checked, is_steward
+from claimgraph.graph.managed.placing import Place, checked
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.managed.records import (
     AreaDetails,
@@ -90,7 +91,7 @@ def update(tx: Transaction, caller: Caller, space_id: str, edit: SpaceEdit) -> S
     _require_sound(tx, caller, after := space.but(**fields), set(after.draws_on) - set(space.draws_on))
     if (after.name, after.description, _policies(after)) != (space.name, space.description, _policies(space)):
         require_steward(caller, space)
-    revised = changing.revise(tx, "space.updated", space, edit.reason, **fields)  # type: ignore[arg-type]
+    revised = changing.revise(tx, "space.updated", space, edit.reason, **fields)
     if space.type in fields:
         tx.emit(f"{space.type}.updated", revised, {"version": revised.version}, visibility="user-detail")
     return revised
@@ -106,7 +107,7 @@ def set_status(tx: Transaction, caller: Caller, space_id: str, status: str, act:
 
 def require_steward(caller: Caller, space: Space) -> None:
     """An agent that works in a Space must not be able to loosen the rules that it works under."""
-    if not is_steward(caller, space):
+    if not answers_for(caller, space):
         raise Forbidden(
             "Only the Space's creator, an admin or an owner can change "
             "its name, description, policies, pack, links or status."

@@ -161,6 +161,11 @@ class EventSearch(NamedTuple):
     kinds: Collection[str] | None = None
     visibilities: Collection[str] | None = None
     where: Filter = ANYTHING
+    about: Collection[str] | None = None
+    """Only events about these records. Unlike `where`, it passes over the others without reading them."""
+    kind_prefix: str = ""
+    through: int | None = None
+    """The last sequence to look at."""
 
 
 class Session(Protocol):
@@ -195,6 +200,9 @@ class Session(Protocol):
 
     def events(self, search: EventSearch) -> Sequence[tuple[Event, Record | None]]:
         """Each event with the record that it is about, as that stands at the head."""
+
+    def ledger(self, after: int, limit: int) -> list[Event]:
+        """The next events, in a fraction of the time that it takes to read their records too."""
 
     def sequence_at(self, instant: str) -> int:
         """The last event at or before an instant, or 0."""

@@ -93,7 +93,7 @@ class Reader:
         known_at: int | None = None,
         *,
         after: str | None = None,
-        by: tuple[str, str] = (EVERY, ""),
+        by: tuple[str, ...] = (EVERY, ""),
     ) -> Iterator[list[Any]]:
         """Each record's id and these fields, oldest first, at a fraction of the cost of whole records."""
         search = Search(model.__name__, by[0], by[1:], where, after, LARGEST_SKIM_PAGE, known_at)
@@ -130,6 +130,9 @@ class Reader:
 
     def events(self, search: EventSearch) -> Sequence[tuple[Event, Record | None]]:
         return self._current().events(search)
+
+    def ledger(self, after: int, limit: int) -> list[Event]:
+        return self._current().ledger(after, limit)
 
     def sequence_at(self, instant: str | None) -> int | None:
         """Turn a caller's `known_at` into a place in the ledger."""

@@ -35,7 +35,12 @@ def start_task(tx: Transaction, caller: Caller, task_id: str, new: NewRun) -> Ru
     """Start the run that waits to be taken, or else a new one."""
     task = tasks.require_open(changing.to_act_on(tx, caller, Task, task_id, new))
     if waiting := [run for run in tasks.unfinished_runs(tx, task.id) if not run.started_at]:
-        run = waiting[0] if waiting[0].status == "ready" else run_states.move(tx, waiting[0], "ready")
+        run = waiting[0]
+        # Its starter would have a say over the workers that its owner chose.
+        if run.worker_principal_ids and caller.principal_id not in run.principal_ids:
+            orders.require_say_over(tx, caller, run)
+        if run.status == "draft":
+            run = run_states.move(tx, run, "ready")
     else:
         _require_idle(tx, task)
         run = _attempt(tx, caller, task, new)

@@ -8,6 +8,7 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import answers_for
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.runs.records import Run, RunStatus
 from claimgraph.graph.work import attempts, orders, reporting, run_states, tasks
@@ -70,7 +71,7 @@ def resume(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
 
 def cancel(tx: Transaction, caller: Caller, task_id: str, act: Act) -> Task:
     task = changing.to_act_on(tx, caller, Task, task_id, act)
-    if not reporting.answers_for(caller, task):
+    if not answers_for(caller, task):
         raise Forbidden("Only the task's creator, an admin or an owner can cancel it.")
     orders.require_not_held(caller, tasks.unfinished_runs(tx, task.id))
     if task.status == "completed":

@@ -18,9 +18,12 @@ from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.managed.records import Risk
 from claimgraph.graph.runs.records import Run
+from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.work import loose_ends, policy, reporting, run_states, workers
 from claimgraph.graph.work.records import Effect, EffectOutcome, Target, Worker
+
+_HOLDING_ITS_KEY = ANYTHING.where(status=["in_flight", "confirmed", "unknown"])
 
 
 class NewEffect(Input):
@@ -68,9 +71,10 @@ def begin(tx: Transaction, caller: Caller, run_id: str, new: NewEffect) -> Clear
         tx, run, Effect, new, task_id=run.task_id, risk=risk, request_hash=_hash(new), **fields
     )
 
-    earlier = tx.find(Effect, "slot", [effect.slot])
+    # A worker that waits for an approval by asking again leaves any number of denied attempts.
+    earlier = tx.find(Effect, "slot", [effect.slot], _HOLDING_ITS_KEY)
     loose_ends.require_none_unknown(earlier, "using its key again")
-    if earlier and earlier[-1].status in ("in_flight", "confirmed"):
+    if earlier:
         if earlier[-1].request_hash != effect.request_hash:
             raise Conflict("This idempotency_key was used for a different effect.", effect_id=earlier[-1].id)
         return Clearance(False, earlier[-1])
@@ -80,9 +84,10 @@ def begin(tx: Transaction, caller: Caller, run_id: str, new: NewEffect) -> Clear
         tx, caller, run, worker, capability=new.capability, target=new.target, risk=risk, step_id=new.step_id
     )
     begun = {"status": "denied", "finished_at": tx.now} if ruling.denial else {"started_at": tx.now}
-    effect = effect.but(attempt=len(earlier) + 1, **ruling._asdict(), **begun)
+    effect = effect.but(attempt=tx.count(Effect, "slot", [effect.slot]) + 1, **ruling._asdict(), **begun)
     kind = "effect.denied" if ruling.denial else "effect.started"
-    reporting.add_part(tx, kind, effect, {"risk": risk}, link=[Edge(run.id, PRODUCED, effect.id)])
+    produced = [Edge(run.id, PRODUCED, effect.id)]
+    changing.create(tx, kind, effect, {"risk": risk}, link=produced, visibility="user-detail")
     policy.note_denial(tx, effect, ruling)
     return Clearance(not ruling.denial, reporting.note_redaction(tx, effect, fields))
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Forbidden
+from claimgraph.graph.managed.authority import answers_for
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.work.records import Task
-from claimgraph.graph.work.reporting import answers_for
 
 
 def require_say_over(graph: Reader, caller: Caller, run: Run) -> None:

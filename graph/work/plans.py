@@ -13,7 +13,7 @@ from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.work.records import PlanFields, PlanRevision, PlanStep, Task
-from claimgraph.graph.work.tasks import require_open
+from claimgraph.graph.work.tasks import require_may_instruct, require_open
 
 
 class NewPlan(Act, PlanFields):
@@ -26,6 +26,7 @@ class PlanQuery(ListQuery):
 
 def revise(tx: Transaction, caller: Caller, task_id: str, new: NewPlan) -> PlanRevision:
     task = require_open(changing.to_act_on(tx, caller, Task, task_id, new))
+    require_may_instruct(caller, task)
     _require_sound(new.steps)
     revision = task.plan_revision + 1
     plan = changing.drafted(tx, PlanRevision, Place.of(task), new, task_id=task.id, revision=revision)

@@ -9,7 +9,7 @@ from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.records import Risk, Sensitivity, Space, SpacePolicy
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.work.approvals import require_approval
+from claimgraph.graph.work.approvals.grants import require_approval
 from claimgraph.graph.work.records import Denial, OfRun, PolicyOverrides, Task, Worker
 
 _STRICTEST_FIRST = {"most_sensitive_context": get_args(Sensitivity), "approval_from": get_args(Risk)}

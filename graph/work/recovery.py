@@ -10,6 +10,7 @@ from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.inputs import Identifier, Input, Structured
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import answers_for
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.reader import Reader
@@ -28,13 +29,13 @@ class Reconciliation(Act):
     effects: Annotated[list[Finding], Field(max_length=100)] = []
 
 
-def notice_lapses(errand: Errand) -> bool:
-    """Says whether any run is being watched."""
+def notice_lapses(errand: Errand) -> str | None:
+    """Gives the soonest that a run could lapse. A heartbeat only ever makes that later."""
     now, watched = errand.now(), errand.read(_watched)
     for run in watched:
         if _has_lapsed(run, now):
             errand.write(_lapse, run.id)
-    return bool(watched)
+    return min(filter(None, map(pulses.lapses_at, watched)), default=None)
 
 
 def reconcile(tx: Transaction, caller: Caller, run_id: str, asked: Reconciliation) -> Run:
@@ -42,7 +43,7 @@ def reconcile(tx: Transaction, caller: Caller, run_id: str, asked: Reconciliatio
     run = changing.to_act_on(tx, caller, Run, run_id, asked)
     # Its principals may be gone for good, and an unknown effect blocks the whole task.
     task = tx.get(Task, run.task_id) if run.task_id else None
-    if caller.principal_id not in run.principal_ids and not reporting.answers_for(caller, task or run):
+    if caller.principal_id not in run.principal_ids and not answers_for(caller, task or run):
         raise Forbidden("Only a run's principals, its task's creator, an admin or an owner can reconcile it.")
     unknown = {each.id: each for each in loose_ends.unsettled_effects(tx, run) if each.status == "unknown"}
     if not unknown and run.status not in run_states.LOST:

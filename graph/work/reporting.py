@@ -1,22 +1,18 @@
 """Who may report for a run, and how what they report is stored."""
 
-from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.access.scopes import EVERY_SCOPE
-from claimgraph.graph.access.workspaces import MANAGERS
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.ledger.secrets import redact
-from claimgraph.graph.ledger.transaction import EventClass, Payload, Transaction
+from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.managed.records import Managed
 from claimgraph.graph.runs.records import Run
-from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.work.records import OfRun, RunStep
 
 M = TypeVar("M", bound=Managed)
@@ -28,12 +24,6 @@ def to_report_for(tx: Transaction, caller: Caller, run_id: str, act: Act | None 
     if caller.principal_id not in run.principal_ids and not caller.operator:
         raise Forbidden("Only a run's starter and its workers can report for it.")
     return run
-
-
-def answers_for(caller: Caller, record: Managed) -> bool:
-    """Its creator, an admin or an owner."""
-    manages = any(caller.roles.get(where) in MANAGERS for where in (None, record.workspace_id))
-    return manages or record.actor_id == caller.principal_id or caller.holds(EVERY_SCOPE)
 
 
 def require_status(run: Run, *allowed: str) -> None:
@@ -58,24 +48,6 @@ def part_of(
     return changing.drafted(
         tx, model, Place.of(run), given, run_id=run.id, subject_id=run.subject_id, **fields
     )
-
-
-def contained(part: OfRun) -> list[Edge]:
-    return changing.containing(part) if part.space_id else []
-
-
-def add_part(
-    tx: Transaction,
-    kind: str,
-    part: P,
-    payload: Payload | None = None,
-    *,
-    link: Sequence[Edge] = (),
-    event_class: EventClass = "user-detail",
-) -> P:
-    facts = {"status": part.status, **(payload or {})}
-    tx.add(kind, part, facts, link=[*contained(part), *link], visibility=event_class)
-    return part
 
 
 def without_secrets(**reported: Any) -> dict[str, Any]:

@@ -40,5 +40,5 @@ def _store(tx: Transaction, kind: str, run: Run, about: Run | Worker, given: Ins
     worker_id = about.id if isinstance(about, Worker) else None
     fields = reporting.without_secrets(instruction=given.instruction)
     steering = reporting.part_of(tx, run, Steering, worker_id=worker_id, **fields)
-    tx.emit(kind, about, {"steering_id": steering.id}, add=[steering], link=reporting.contained(steering))
+    tx.emit(kind, about, {"steering_id": steering.id}, add=[steering], link=changing.containing(steering))
     return reporting.note_redaction(tx, steering, fields)

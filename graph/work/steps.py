@@ -35,7 +35,7 @@ def lay_out(tx: Transaction, run: Run, plan: PlanRevision) -> None:
         else:
             status, evidence = "ready" if done.keys() >= set(step.depends_on) else "pending", {}
         laid = reporting.part_of(tx, run, RunStep, step, status=status, evidence=evidence)
-        reporting.add_part(tx, f"step.{status}", laid)
+        changing.create(tx, f"step.{status}", laid, visibility="user-detail")
 
 
 def move(tx: Transaction, caller: Caller, step_id: str, asked: StepMove) -> RunStep:

@@ -5,6 +5,7 @@ from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.inputs import Identifier
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import answers_for
 from claimgraph.graph.managed.changing import edit_of
 from claimgraph.graph.managed.placing import InSpace, named_space, place_in
 from claimgraph.graph.managed.reading import ListQuery
@@ -15,7 +16,6 @@ from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.work.policy import require_no_looser
 from claimgraph.graph.work.records import Task, TaskFields
-from claimgraph.graph.work.reporting import answers_for
 
 _TASK_STATUS = {
     **dict.fromkeys(("draft", "ready", "failed", "cancelled"), "ready"),
@@ -54,13 +54,17 @@ def create(tx: Transaction, caller: Caller, new: NewTask) -> Task:
 def update(tx: Transaction, caller: Caller, task_id: str, edit: TaskEdit) -> Task:
     task = require_open(changing.to_act_on(tx, caller, Task, task_id, edit))
     fields = changing.edited_fields(task, edit)
-    if fields.keys() & {"risk", "policy_overrides", "routing"} and not answers_for(caller, task):
-        raise Forbidden(
-            "Only the task's creator, an admin or an owner can change its risk, policy or routing."
-        )
+    if fields.keys() != {"priority"}:
+        require_may_instruct(caller, task)
     if edit.policy_overrides:
         require_no_looser(named_space(tx, caller, str(task.project_id)).policy, edit.policy_overrides)
-    return changing.revise(tx, "task.updated", task, edit.reason, **fields)  # type: ignore[arg-type]
+    return changing.revise(tx, "task.updated", task, edit.reason, **fields)
+
+
+def require_may_instruct(caller: Caller, task: Task) -> None:
+    """What a task and its plan say are instructions to whoever runs it next."""
+    if not answers_for(caller, task):
+        raise Forbidden("Only the task's creator, an admin or an owner can change more than its priority.")
 
 
 def require_open(task: Task) -> Task:

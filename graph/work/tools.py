@@ -47,7 +47,7 @@ def request(tx: Transaction, caller: Caller, worker_id: str, new: ToolRequest) -
     if ruling.denial:
         fields |= {"status": "denied", "finished_at": tx.now}
     call = reporting.part_of(tx, run, ToolInvocation, new, worker_id=worker.id, **fields)
-    reporting.add_part(tx, "worker.tool.requested", call, {"worker_id": worker.id})
+    changing.create(tx, "worker.tool.requested", call, {"worker_id": worker.id}, visibility="user-detail")
     policy.note_denial(tx, call, ruling)
     return reporting.note_redaction(tx, call, fields)
 

@@ -9,6 +9,7 @@ from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.inputs import Identifier, Name, Whole
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import answers_for
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.runs.records import Run
@@ -41,7 +42,7 @@ class WorkerQuery(ListQuery):
 def select(tx: Transaction, caller: Caller, run_id: str, new: NewWorker) -> Worker:
     run = changing.to_act_on(tx, caller, Run, run_id)
     # Otherwise a worker could widen its grant by selecting itself again.
-    if caller.principal_id != run.started_by and not reporting.answers_for(caller, run):
+    if caller.principal_id != run.started_by and not answers_for(caller, run):
         raise Forbidden("Only the run's starter, an admin or an owner can select its workers.")
     reporting.require_unfinished(run)
     principal_id = new.principal_id or caller.principal_id
@@ -53,7 +54,7 @@ def select(tx: Transaction, caller: Caller, run_id: str, new: NewWorker) -> Work
     worker = reporting.part_of(
         tx, run, Worker, new, principal_id=principal_id, route=routed.route, route_resolution_id=routed.id
     )
-    reporting.add_part(tx, "worker.selected", worker)
+    changing.create(tx, "worker.selected", worker, visibility="user-detail")
     if routed.status == "exhausted":
         # Left to start, it would use a route that was ruled out. A refusal would take `route.exhausted` back.
         return loose_ends.end_worker(tx, worker, "stopped", "None of its routes can be used.")

@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from claimgraph.graph import clock
-from claimgraph.graph.audit.findings import FindingQuery, findings
+from claimgraph.graph.audit.findings import FindingQuery, find_leads, findings
 from tests.cli.in_process import ESCAPED, HOSTILE, InProcess
 from tests.client import cited, data, refusal
 from tests.context.packs import compiled
@@ -100,6 +100,25 @@ def test_pages_cross_kinds_and_count_only_what_is_in_sight(owner, stranger):
     assert listed == [(kind, claim) for kind in ("old_dispute", "single_origin") for claim in claims]
     assert data(stranger.get(PATH))["findings"] == []
     assert '"cursor"' in refusal(owner.get(PATH, cursor="7"), 400)
+
+
+def test_later_pages_do_not_survey_again_and_a_first_page_always_does(owner, monkeypatch):
+    claims = [owner.claim(owner.observe(), statement=f"Claim {n}.") for n in range(3)]
+    colleague, surveys = owner.colleague(), []
+    owner.claim(owner.observe("Mine.", visibility="private"))
+    monkeypatch.setattr(
+        f"{findings.__module__}.find_leads", lambda *asked: surveys.append(1) or find_leads(*asked)
+    )
+    cursor = data(owner.get(PATH, limit=1))["cursor"]
+    data(owner.post(f"/v1/claims/{claims[1]}/revoke", expected_version=1))
+
+    later = data(owner.get(PATH, cursor=cursor))
+
+    assert (len(later["findings"]), later["counts"]["single_origin"], len(surveys)) == (3, 4, 1)
+    assert [each["record"]["id"] for each in data(colleague.get(PATH, cursor=cursor))["findings"]] == claims[
+        2:
+    ]
+    assert data(owner.get(PATH, limit=1))["counts"]["single_origin"] == 3
 
 
 def test_the_command_shows_text_as_text(owner, shared_store):

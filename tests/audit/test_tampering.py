@@ -2,7 +2,6 @@
 
 import shutil
 from contextlib import closing
-from dataclasses import asdict
 from random import Random
 
 import apsw
@@ -10,7 +9,6 @@ import httpx
 import pytest
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.audit import checkpoints
 from claimgraph.graph.audit.verification import verify
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
@@ -21,7 +19,7 @@ from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import Client
-from tests.servers import serving_in_thread
+from tests.servers import new_owner_in, serving_in_thread
 
 LEDGERED = "node IN (SELECT pk FROM nodes WHERE began > 0)"
 ROWS = {
@@ -97,7 +95,7 @@ def honest(tmp_path_factory):
     settings = Settings(data=tmp_path_factory.mktemp("honest"))
     with settings.open_graph() as graph:
         with serving_in_thread(settings) as url, httpx.Client(base_url=url, trust_env=False) as http:
-            story = tell_story(Client(http, asdict(graph.create_organization(NewOrganization(name="Kiln")))))
+            story = tell_story(Client(http, new_owner_in(graph)))
         story.checkpoint = graph.perform(graph.operator(), checkpoints.sign)
     story.folder, story.org_id = settings.folder, story.checkpoint.org_id
     return story

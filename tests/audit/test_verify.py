@@ -6,15 +6,17 @@ import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph import clock
-from claimgraph.graph.audit import accounts, verification
+from claimgraph.graph.audit import accounts, ledger_tree, verification
 from claimgraph.graph.audit.verification import verify
 from claimgraph.graph.erasure import retention
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
+from claimgraph.graph.evidence import rivals
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.service import ClaimGraph
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import data
+from tests.formats.titen_lines import claim, imported, observation
 
 
 @pytest.fixture
@@ -41,9 +43,20 @@ def test_a_store_verifies_in_small_batches_while_the_server_writes(graph, owner,
 def test_the_protocol_alone_gives_the_same_result_as_the_shortcuts_for_sqlite(graph, owner, monkeypatch):
     tell_story(owner)
     with_shortcuts = verify(graph.store, owner.org_id)
-    monkeypatch.setattr(verification, "BATCH", 7)
+    monkeypatch.setattr(ledger_tree, "EVENTS_PER_READ", 7)
     monkeypatch.setattr(verification, "SqliteSession", type(None))
     assert verify(graph.store, owner.org_id) == with_shortcuts
+
+
+def test_a_crowded_topic_is_read_once(graph, owner, monkeypatch):
+    imported(owner, seen := observation(), *(claim(seen, attribute="cone", value=n % 2) for n in range(30)))
+    imported(owner, *(claim(seen, attribute="shelf", value=1) for _ in range(30)))
+    monkeypatch.setattr(verification, "BATCH", 4)
+    read, live_claims_on = [], rivals.live_claims_on
+    monkeypatch.setattr(
+        rivals, "live_claims_on", lambda *asked: read.append(live_claims_on(*asked)) or read[-1]
+    )
+    assert (verify(graph.store, owner.org_id).faults, sum(map(len, read))) == ([], 60)
 
 
 def test_the_command_says_what_it_was_held_against(cli, owner, tmp_path):

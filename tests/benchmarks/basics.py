@@ -11,6 +11,7 @@ def fill(bench):
     with bench.serving():
         for _ in range(max(1, bench.claims // CLAIMS_PER_PAGE)):
             page = bench.workload.import_page(CLAIMS_PER_PAGE)
+            bench.cache_store()
             floors.append(bench.floor.recent(16))
             seconds, _ = timed_request(lambda p=page: bench.client.request("POST", "/v1/import", content=p))
             taken.append(seconds)

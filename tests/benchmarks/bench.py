@@ -1,6 +1,7 @@
 """One store of one size, its server, and the ways to measure them."""
 
 import re
+import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from statistics import median
 
 import httpx
 
+from claimgraph.graph.store.sqlite.engine import FILE_NAME
 from tests.benchmarks.load import rate
 from tests.benchmarks.results import duration, rounded
 from tests.client import Client, data
@@ -15,6 +17,7 @@ from tests.servers import new_owner, serving_as_process
 
 NEO4J_WARMING_SECONDS = 6
 """It plans each statement on first use, and Java compiles what runs often."""
+CACHED_SECONDS = 10
 
 
 class Bench:
@@ -24,6 +27,17 @@ class Bench:
         self.column = f"{'Neo4j' if settings.neo4j else 'SQLite'}, {claims:,}"
         self.issued = new_owner(settings)
         self.settings.org = self.issued["org_id"]
+        self._cached_at = -CACHED_SECONDS
+
+    def cache_store(self):
+        """A virtual machine may drop file pages that lie idle, however much memory is free.
+
+        A large store would then be timed on the disk, and a small one in memory.
+        """
+        if not self.settings.neo4j and time.monotonic() - self._cached_at >= CACHED_SECONDS:
+            # In another process, since closing a file here would drop this one's locks on it.
+            subprocess.run(["cat", self.settings.folder / FILE_NAME], stdout=subprocess.DEVNULL, check=True)
+            self._cached_at = time.monotonic()
 
     @contextmanager
     def serving(self, *arguments):
@@ -33,6 +47,7 @@ class Bench:
         ):
             self.client = Client(http, self.issued)
             data(self.client.get("/v1/principal"))
+            self.cache_store()
             yield
 
     def row(self, section, name, cell, target=""):
@@ -55,6 +70,7 @@ class Bench:
 
         def load(seconds, expected_rate):
             requests = [request() for _ in range(int(seconds * expected_rate) + 500)]
+            self.cache_store()
             options = {"connections": connections, "seconds": seconds, "may_repeat": may_repeat}
             return rate(self.server.url, self.client.secret, requests, **options)
 

@@ -14,6 +14,7 @@ from tests.servers import COMMAND, environment, new_owner
 def _run(bench, name, *arguments, settings=None):
     """Notes the command's peak memory, and gives its seconds and its answer."""
     command, variables = [COMMAND, *map(str, arguments), "--json"], environment(settings or bench.settings)
+    bench.cache_store()
     peak, started = 0, time.perf_counter()
     with TemporaryFile() as answer, subprocess.Popen(command, env=variables, stdout=answer) as run:
         while run.poll() is None:

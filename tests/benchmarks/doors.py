@@ -4,9 +4,8 @@ from functools import partial
 
 from claimgraph.api.client import Client
 from tests.benchmarks.bench import timed
-from tests.benchmarks.pages import until_whole
 from tests.benchmarks.workload import SUBJECT
-from tests.client import data
+from tests.client import data, until_whole
 from tests.mcp_server.agents import over_http, over_stdio
 from tests.servers import run_command
 
@@ -66,7 +65,7 @@ def _commands(bench):
 
 def _pages(bench):
     def page(path, **query):
-        until_whole(bench.client, bench.client.get(path, **query))
+        until_whole(bench.client, bench.client.get(path, **query)).raise_for_status()
 
     workload = bench.workload
     return {

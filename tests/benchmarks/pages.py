@@ -2,15 +2,9 @@
 
 from tests.benchmarks.bench import timed
 from tests.benchmarks.results import duration
-from tests.client import cited, data
+from tests.client import cited, data, until_whole
 
 CLAIMS_IN_A_REQUEST = 50
-
-
-def until_whole(client, answer):
-    while answer.status_code == 202:
-        answer = client.get(answer.headers["location"])
-    answer.raise_for_status()
 
 
 def _dispute_a_tenth(bench):
@@ -28,7 +22,7 @@ def heaviest(bench):
         client, hub = bench.client, _dispute_a_tenth(bench)
         # A process's first pages load their code.
         for page in ("", bench.workload.any_claim()):
-            until_whole(client, client.get(f"/explore/{page}"))
+            until_whole(client, client.get(f"/explore/{page}")).raise_for_status()
         for name, page in {
             "Overview": "",
             "Desk, with a tenth of the claims disputed": "desk",
@@ -39,6 +33,6 @@ def heaviest(bench):
             "Sources": "sources",
         }.items():
             first, answer = timed(lambda page=page: client.get(f"/explore/{page}"))
-            rest, _ = timed(lambda answer=answer: until_whole(client, answer))
+            rest, _ = timed(lambda answer=answer: until_whole(client, answer).raise_for_status())
             cell = duration(first) + (f"; {duration(first + rest)}" if answer.status_code == 202 else "")
             bench.row("A page's answer, and when it is filled in", name, cell, "100 ms")

@@ -5,7 +5,7 @@ import os
 
 from typer.testing import CliRunner
 
-from claimgraph.api.cli.main import app
+from claimgraph.api.cli.main import application
 from tests.servers import environment
 
 HOSTILE = "[bold]x[/red] :smile: \x1b[2J\x9b31m\r\n\u202e"
@@ -28,6 +28,8 @@ class InProcess:
         return message
 
     def _run(self, arguments, status):
-        run = self._runner.invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        run = self._runner.invoke(
+            application(arguments[0]), list(map(str, arguments)), catch_exceptions=False
+        )
         assert run.exit_code == status, run.output
         return run

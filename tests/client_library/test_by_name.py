@@ -1,6 +1,12 @@
+from dataclasses import replace
+from importlib import import_module
+from pkgutil import iter_modules
+
 import pytest
 
-from claimgraph.api.client import Invalid, NotFound, asking, auditing, contexts, writing
+from claimgraph.api import client as library
+from claimgraph.api.client import Invalid, NotFound
+from claimgraph.api.client.auditing import STREAM
 from claimgraph.api.client.operations import Operation, named
 from claimgraph.api.routes import ROUTES
 from claimgraph.graph.evidence.views import ClaimView
@@ -11,10 +17,12 @@ from tests.client_library.records import claim, observe
 
 def test_each_declared_operation_is_the_routes_own():
     served = {(route.method, route.path): named(route.name) for route in ROUTES}
-    modules = (asking, auditing, contexts, writing)
+    modules = [import_module(each.name) for each in iter_modules(library.__path__, f"{library.__name__}.")]
     declared = {each for module in modules for each in vars(module).values() if isinstance(each, Operation)}
     assert len(declared) > 20
-    assert {each for each in declared if each != served[each.method, each.path]} == {auditing.STREAM}
+    # A route does not declare the type of its stream's messages.
+    declared = declared - {STREAM} | {replace(STREAM, answer=dict)}
+    assert {each for each in declared if each != served[each.method, each.path]} == set()
 
 
 def test_every_route_can_be_called_by_name():

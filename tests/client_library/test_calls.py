@@ -12,6 +12,7 @@ from claimgraph.graph.audit.bundle_format import Bundle, checkpoint_in, parse, v
 from claimgraph.graph.audit.signing import parse_public_key
 from tests.client import data
 from tests.client_library.records import claim, observe, readings
+from tests.formats import titen_lines
 
 
 def test_what_is_observed_and_claimed_is_compiled_and_explained(client, owner):
@@ -161,3 +162,12 @@ def test_the_stream_gives_what_happened_and_then_what_happens(client):
     assert next(events).resource_id == after.observation_id
     with pytest.raises(Invalid, match="does not name an event"):
         next(client.follow(cursor="nowhere"))
+
+
+def test_an_imported_claim_is_cited_as_a_claim_whatever_its_id(client, owner):
+    seen = titen_lines.observation(actor_id=owner.principal_id)
+    theirs = titen_lines.claim(seen, id=titen_lines.fresh("belief"), actor_id=owner.principal_id)
+    titen_lines.imported(owner, seen, theirs)
+    as_claim, as_node = client.get_claim(theirs["id"]), client.why(theirs["id"]).nodes[0]
+    for statement, support in {"It fires stoneware.": as_claim, "It fires porcelain.": as_node}.items():
+        assert theirs["id"] in client.lineage(claim(client, statement, supports=support))

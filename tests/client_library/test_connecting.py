@@ -80,7 +80,9 @@ def test_a_choice_that_a_newer_server_adds_is_given_as_text(url, owner):
                 client.get_claim(made), status="dormant", visibility="guild"
             )
             assert [each.status for each in older.claims()] == ["dormant"]
-            assert older.call("spaces.get", space).status == "dormant"
+            as_told = client.call("spaces.get", space).model_copy(update={"status": "dormant"})
+            assert older.call("spaces.get", space) == as_told
+            assert list(older.each("spaces.list")) == [as_told]
 
 
 def test_a_failed_extraction_is_raised_and_not_tried_again(make):

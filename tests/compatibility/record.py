@@ -41,7 +41,8 @@ def record(fixture, scratch):
 
     (notes := scratch / "root" / "notes").mkdir(parents=True)
     graph = ClaimGraph(SqliteStore(scratch / "told"), now)
-    graph.outside = Outside((str(notes.parent),), signing_key=scratch / "signing.key")
+    signing = {"signing_key": scratch / "signing.key", "checkpoints_to": str(scratch / "checkpoints")}
+    graph.outside = Outside((str(notes.parent),), **signing)
     issued = asdict(graph.write(graph.operator(create=True), first_owner_key))
     with served(graph, issued) as owner:
         story.tell(owner, notes)

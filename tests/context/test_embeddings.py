@@ -4,13 +4,11 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import asdict
 
 import httpx
 import pytest
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.context import embedding
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.shard import Scope
@@ -21,7 +19,7 @@ from tests.context.packs import asking
 from tests.context.test_index import Potters, context, erase
 from tests.context.test_search import flood, found, said, scores
 from tests.evidence.acts import retract
-from tests.servers import run_command, serving_in_thread
+from tests.servers import new_owner_in, run_command, serving_in_thread
 
 NAME = Settings.model_fields["embedding_model"].default
 DOG, PETS = "Ingrid has a golden retriever puppy", "Who owns a dog?"
@@ -48,7 +46,7 @@ def semantic_http(shared_store, model):
 
 @pytest.fixture
 def agent(graph, semantic_http):
-    return Client(semantic_http, asdict(graph.create_organization(NewOrganization(name="Test"))))
+    return Client(semantic_http, new_owner_in(graph))
 
 
 def how(client):

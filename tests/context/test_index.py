@@ -122,6 +122,26 @@ def test_an_index_that_followed_random_acts_answers_as_a_new_one(graph, owner, m
     assert items > 20
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_search_without_an_index_lists_what_an_index_does(graph, owner, operator, monkeypatch, seed):
+    if seed:
+        monkeypatch.setattr(text_index, "MOST_LOOSE", 3)
+        monkeypatch.setattr(matching, "FEWEST_TEXTS", 4)
+    potters, index, listed = Potters(owner, seed), SearchIndex(), 0
+    for _ in range(70):
+        potters.act()
+    elsewhere = owner.observe("Ash went on the CONES.", subject_id="shed")
+    owner.claim(owner.claim(elsewhere, statement="Crème brûlée, 窯の温度", subject_id="shed"))
+    graph.write(operator, erase, Observation, potters.observations[0], purged=True, content="ash")
+    for q in [*(potters.text() for _ in range(8)), "go cone", "creme", "温度", "tenmoku"]:
+        for find, search in (find_claims, ClaimSearch), (find_observations, ObservationSearch):
+            query = search(q=q, subject_id=potters.random.choice([None, "kiln"]))
+            expected = graph.read(operator, find, index, query)
+            assert graph.read(operator, find, None, query) == expected
+            listed += len(getattr(expected, "claims", None) or getattr(expected, "observations", ()))
+    assert listed > 100
+
+
 def test_the_same_few_of_many_equal_matches_are_chosen_after_a_restart(graph, owner, operator):
     followed = SearchIndex()
     for batch in range(11):

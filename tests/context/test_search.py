@@ -1,16 +1,14 @@
 """What a search finds, and what it must never find a claim through."""
 
 import json
-from dataclasses import asdict
 
 import httpx
 import pytest
 
-from claimgraph.graph.access.organizations import NewOrganization
 from tests.client import Client, cited, data, observation, refusal
 from tests.context.packs import asking, compiled, given
 from tests.evidence.acts import retract, undo, withdraw
-from tests.servers import run_command, serving_as_process
+from tests.servers import new_owner_in, run_command, serving_as_process
 
 
 def found(client, task, **fields):
@@ -213,7 +211,7 @@ def test_a_list_of_observations_finds_those_that_no_claim_cites(owner):
 
 
 def test_a_write_is_found_at_once_whichever_process_made_it_and_after_a_kill(shared_store, graph, tmp_path):
-    issued = asdict(graph.create_organization(NewOrganization(name="Test")))
+    issued = new_owner_in(graph)
     table = tmp_path / "table.csv"
     table.write_text("claim,evidence,label,source\nThe celadon crazed,Fine cracks,supports,log\n")
 

@@ -109,6 +109,20 @@ def test_a_mail_known_only_by_its_digest_loses_that_and_the_purge_says_so(owner,
     require_gone(graph, owner.org_id)
 
 
+def test_a_branch_takes_only_its_own_messages_and_passes_its_title_on(owner, graph, space):
+    def branch(parent, text):
+        session = data(owner.post(f"/v1/sessions/{parent}/branch"))["id"]
+        return session, data(owner.post(f"/v1/sessions/{session}/messages", role="user", text=text))["id"]
+
+    trunk, _ = conversation(owner, space, "Good morning.")
+    middle, said = branch(trunk, SECRET)
+    twig, _ = branch(middle, "Go on.")
+    assert ids(data(delete(owner, middle))["erased"]) == {middle, said}
+    titles = [data(owner.get(f"/v1/sessions/{each}"))["title"] for each in (trunk, twig)]
+    assert titles == ["Talk", "[redacted]"]
+    require_gone(graph, owner.org_id)
+
+
 def test_an_artifact_goes_with_its_bytes_and_checksum(owner, graph, space):
     made = artifact(owner, SECRET, space_id=space)
     data(delete(owner, made))

@@ -1,7 +1,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from random import Random
 
 import httpx
@@ -9,7 +8,6 @@ import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph import clock
-from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.access.records import Organization
 from claimgraph.graph.context import compiler
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
@@ -17,7 +15,7 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.sqlite import engine
 from tests.client import Client, cited, data, observation, refusal
 from tests.erasure.traces import SECRET, files_holding, held, require_gone
-from tests.servers import run_command, serving_as_process
+from tests.servers import new_owner, run_command, serving_as_process
 from tests.store.notes import Ledgered, add_notes
 
 
@@ -162,15 +160,6 @@ def test_scopes_ceilings_workspaces_and_sight_apply(owner, stranger):
     refusal(reader.delete(f"/v1/observations/{shared}"), 404)
 
 
-def test_a_hidden_claim_is_erased_and_not_disclosed(owner, graph):
-    secret, colleague = owner.observe(SECRET), owner.colleague()
-    hidden = colleague.claim(secret, statement="Quillfeather is broke.", visibility="private")
-    answer = purged(owner, secret)
-    assert answer["dependent_claims_redacted"] == 0
-    assert hidden not in str(answer)
-    require_gone(graph, owner.org_id)
-
-
 def test_no_live_claim_rests_on_what_is_purged_while_sixteen_clients_cite_it(owner, graph):
     secret, citing = owner.observe(SECRET), threading.Barrier(17)
 
@@ -196,8 +185,7 @@ def test_no_live_claim_rests_on_what_is_purged_while_sixteen_clients_cite_it(own
 
 def test_no_byte_of_it_is_left_in_the_folder_of_a_running_server(tmp_path):
     settings = Settings(data=tmp_path / "store")
-    with settings.open_graph() as graph:
-        issued = asdict(graph.create_organization(NewOrganization(name="Test")))
+    issued = new_owner(settings)
     with serving_as_process(settings) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
         owner = Client(http, issued)
         for content in (SECRET, SECRET * 500):

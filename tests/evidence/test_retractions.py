@@ -1,5 +1,6 @@
 import pytest
 
+from claimgraph.graph.evidence import retracted_sources
 from tests.client import data, observation, refusal
 from tests.evidence.acts import end, history, moves, retract, undo, uphold, withdraw
 
@@ -81,6 +82,16 @@ def test_a_source_stays_retracted_for_what_arrives_later_until_that_is_undone(ow
     assert not arrives_retracted(owner, ref="Diary")
     assert moves(undo(owner, made)) == {late: ("unsupported", "active")}
     assert not arrives_retracted(owner, ref="diary")
+
+
+@pytest.mark.parametrize("retracted", [1, 3, 5])
+def test_a_batch_from_many_sources_meets_the_retractions_that_stand(owner, monkeypatch, retracted):
+    monkeypatch.setattr(retracted_sources, "FEW_SOURCES", 4)
+    undo(owner, data(retract(owner, source_ref="log-7")))
+    data(retract(owner, source_ref=[f"log-{n}" for n in range(retracted)]))
+    batch = [observation(ref=f"log-{n}") for n in range(8)]
+    receipts = data(owner.post("/v1/observations/batch", observations=batch))["observations"]
+    assert [each["retracted"] for each in receipts] == [n < retracted for n in range(8)]
 
 
 @pytest.mark.parametrize("narrowing", [{"subject_id": "kiln"}, {"source_type": "tool"}])

@@ -3,16 +3,14 @@ from html import unescape
 
 import httpx
 
+from tests.client import until_whole
+
 
 class Browser(httpx.Client):
     """Keeps cookies and fills in forms, and runs no script."""
 
     def request(self, *arguments, **options):
-        """Follows a page that is not ready, as its refresh would."""
-        answer = super().request(*arguments, **options)
-        while answer.status_code == 202:
-            answer = super().request("GET", answer.headers["location"])
-        return answer
+        return until_whole(self, super().request(*arguments, **options))
 
     def form(self, page, action):
         """The hidden fields of the form that is sent to `action`."""

@@ -5,6 +5,7 @@ import pytest
 from claimgraph.api.settings import Settings
 from claimgraph.graph.extraction import extracting
 from claimgraph.graph.extraction.selecting import NewExtraction
+from claimgraph.graph.store.reader import Reader
 from tests.client import data, observation, refusal
 from tests.extraction.models import extract, proposals, proposed, reject, retract, saying, suggestion
 
@@ -155,3 +156,25 @@ def test_a_dry_run_calls_and_stores_nothing(owner, model):
 @pytest.mark.parametrize("fields", [{"again": True}, {"observation_ids": ["obs_1"], "subject_id": "kiln"}])
 def test_fields_that_would_be_ignored_are_refused(owner, fields):
     refusal(owner.post("/v1/extractions", fields), 400)
+
+
+def test_a_subjects_claims_are_read_once_and_later_ones_still_count(owner, monkeypatch):
+    read, skim = [], Reader.skim
+
+    def noted(reader, *arguments, **options):
+        rows = list(skim(reader, *arguments, **options))
+        read.extend(row[0] for row in rows if reader.org_id == owner.org_id)
+        return rows
+
+    monkeypatch.setattr(Reader, "skim", noted)
+    claims = []
+    for words in ("Fire on Fridays.", "Glaze on Mondays.", "Rest on Sundays."):
+        claims.append(owner.claim(owner.observe(), statement=words))
+        said = owner.observe(words, kind="decision")
+        assert extract(owner, observation_ids=[said], rules_only=True)["skipped"] == {"duplicate": [said]}
+    assert read == claims
+
+
+def test_no_rule_proposes_an_empty_statement(owner):
+    blank = owner.observe("\x1c", kind="decision")
+    assert extract(owner, rules_only=True)["skipped"] == {"needs_model": [blank]}

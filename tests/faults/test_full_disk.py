@@ -106,14 +106,17 @@ def test_a_store_on_a_full_disk_can_be_backed_up_to_another(disk, tmp_path):
 
 @pytest.fixture(scope="module")
 def stocked(tmp_path_factory):
-    """A store of which every kind of output is larger than `ROOM`, and a claim in it."""
+    """A store of which every kind of output is larger than `ROOM`, and a claim and a Space in it."""
     store = Settings(data=tmp_path_factory.mktemp("stocked"))
     owner = new_owner(store)
     with serving(store) as server, connected(server, owner) as client:
         sources = [client.observe(os.urandom(8000).hex()) for _ in range(12)]
         for _ in range(40):
             claim = client.claim(*sources[1:], contradicts=sources[:1], statement=os.urandom(1900).hex())
-        yield store, claim
+        space = client.space()
+        for _ in range(ROOM // 30_000 + 1):
+            client.observe(os.urandom(15_000).hex(), project_id=space)
+        yield store, {"claim": claim, "space": space}
 
 
 @pytest.mark.parametrize(
@@ -121,6 +124,7 @@ def stocked(tmp_path_factory):
     [
         "backup out.backup.gz",
         "export out.json",
+        "space export {space} out.json",
         "bundle {claim} --out out.json",
         "impact --source firing-log --csv old.csv",
     ],
@@ -128,10 +132,10 @@ def stocked(tmp_path_factory):
 def test_output_that_does_not_fit_leaves_no_part_of_itself_and_spoils_no_earlier_file(
     stocked, tmp_path, words
 ):
-    store, claim = stocked
+    store, ids = stocked
     (tmp_path / "old.csv").write_text("Last week's")
     limited = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (ROOM, ROOM))
-    run = run_command(store, *words.format(claim=claim).split(), cwd=tmp_path, preexec_fn=limited)
+    run = run_command(store, *words.format(**ids).split(), cwd=tmp_path, preexec_fn=limited)
     assert run.returncode == 1
     assert "cannot be written: File too large" in run.stderr
     assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"old.csv": "Last week's"}

@@ -14,6 +14,7 @@ import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import NewOrganization
+from claimgraph.graph.audit import ledger_tree
 from claimgraph.graph.errors import Conflict, Invalid, Unavailable
 from claimgraph.graph.formats.backup import archive as archive_format
 from claimgraph.graph.formats.backup import restoring, saving
@@ -149,7 +150,7 @@ def test_the_report_counts_what_the_store_holds(original):
 
 
 def test_a_backup_is_whole_while_a_server_writes(empty_store, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving, "EVENTS_PER_PAGE", 20)
+    monkeypatch.setattr(ledger_tree, "EVENTS_PER_READ", 20)
     monkeypatch.setattr(saving, "LINES_BETWEEN_REPORTS", 20)
     issued, stop, wrote = CommandLine(empty_store).json("org", "create", "Kiln"), Event(), Event()
 

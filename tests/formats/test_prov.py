@@ -1,11 +1,11 @@
 import csv
-import sys
 from collections import Counter
+from datetime import datetime
 from urllib.parse import unquote
 
 import pytest
 import rdflib
-from prov.model import ProvDocument, ProvElement, ProvRelation
+from prov.model import ProvDocument, ProvElement, ProvInfluence, ProvRelation
 
 from claimgraph.graph.errors import TooLarge
 from claimgraph.graph.formats.prov import ProvQuery
@@ -14,6 +14,7 @@ from tests.cli.in_process import InProcess
 from tests.client import cited, data, refusal
 from tests.context.packs import compiled
 from tests.evidence.acts import retract, this_moment
+from tests.work import running
 
 PATH = "/v1/audit/prov"
 READERS = {
@@ -145,10 +146,16 @@ def test_an_export_is_refused_sooner_than_cut(owner, graph, operator):
             graph.read(operator, select, query, 2)
 
 
-def test_a_missing_library_is_named(owner, shared_store, monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "prov", None)
-    assert "claimgraph[prov]" in refusal(owner.get(PATH), 503)
-    assert "claimgraph[prov]" in InProcess(shared_store).refusal("export", tmp_path / "all.json")
+def test_a_run_has_its_times_and_a_dismissal_is_marked(owner):
+    run = running.started(owner, running.new_task(owner))
+    claim = owner.claim(owner.observe(), contradicts=[doubt := owner.observe("It read low.")])
+    resolution = {"outcome": "uphold", "dismiss": [doubt], "reason": "Misread.", "expected_version": 1}
+    data(owner.post(f"/v1/claims/{claim}/resolve", resolution))
+    began = datetime.fromisoformat(running.read(owner, "runs", run)["started_at"])
+    for notation in READERS:
+        document = exported(owner, notation)
+        assert records(document)[run].get_startTime() == began
+        assert [one(each, "cg:dismissed") for each in document.get_records(ProvInfluence)] == [True]
 
 
 def test_the_command_replaces_no_file_and_guesses_no_notation(owner, shared_store, tmp_path):

@@ -16,10 +16,12 @@ from claimgraph.graph.formats import delimited, exports, json_rows, selection, w
 from claimgraph.graph.formats.evidence_table import EvidenceRow, read_evidence
 from claimgraph.graph.formats.row_spool import spooled
 from claimgraph.graph.formats.selection import Extent, streamed
+from claimgraph.graph.store.reader import Reader
 from tests.client import data
 from tests.context.packs import compiled
 from tests.formats import test_evidence_table as tables
 from tests.formats.test_evidence_table import HEADER, NAMES, json_line, read  # noqa: F401
+from tests.formats.titen_lines import claim, ids, imported, observation
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset.default_context")
 
@@ -127,6 +129,20 @@ def test_an_export_is_the_same_in_batches_of_any_size(graph, operator, story, mo
     assert len(whole[2][0]) > 6
     assert isomorphic(whole[0], pieces[0])
     assert whole[1:] == pieces[1:]
+
+
+def test_a_hub_that_every_link_of_a_chain_rests_on_is_not_read_for_each(owner, graph, operator, monkeypatch):
+    readings = [observation() for _ in range(100)]
+    chain = [hub := claim(*readings), claim(hub)]
+    for _ in range(100):
+        chain.append(claim(chain[-1], hub))
+    imported(owner, *readings, *chain)
+    monkeypatch.setattr(selection, "BATCH", 50)
+    walked, walk = [], Reader.walk
+    monkeypatch.setattr(Reader, "walk", lambda *given: walked.append(walk(*given)) or walked[-1])
+    chosen = graph.read(operator, selection.select, Extent(lineage_of=chain[-1]["id"]))
+    assert sorted(each.id for each in chosen.records) == sorted(ids(readings + chain))
+    assert sum(len(each.nodes) for each in walked) < 3 * len(chosen.records)
 
 
 def test_an_export_shows_one_moment(graph, operator, owner):

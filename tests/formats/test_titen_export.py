@@ -5,6 +5,10 @@ from itertools import pairwise
 
 import pytest
 
+from claimgraph.graph.evidence import endings
+from claimgraph.graph.evidence.endings import Supersession
+from claimgraph.graph.formats.titen import claim_pages
+from claimgraph.graph.store.reader import Reader
 from tests.client import cited, data, refusal
 from tests.formats.titen_lines import (
     TYPES,
@@ -17,6 +21,7 @@ from tests.formats.titen_lines import (
     observation,
     pages,
     renamed,
+    source,
 )
 
 
@@ -175,7 +180,7 @@ def test_an_organizations_own_export_is_all_skipped(owner):
 
 @pytest.mark.parametrize(("seed", "limit"), [(1, 1), (2, 3), (3, 7)])
 def test_pages_of_tangled_claims_import_one_by_one(owner, stranger, seed, limit, monkeypatch):
-    monkeypatch.setattr("claimgraph.graph.formats.titen.claim_pages.SMALLEST_WINDOW", 2)
+    monkeypatch.setattr(claim_pages, "SMALLEST_WINDOW", 2)
     chance, seen = random.Random(seed), owner.observe()
     claims = [owner.claim(seen, statement=f"Firing {n} went well.") for n in range(24)]
     for _ in range(30):
@@ -196,6 +201,28 @@ def test_a_chain_of_replacements_longer_than_a_page_comes_newest_first(owner):
         data(supersede(owner, old, by=new))
     every = [ids(each[1:]) for each in pages(owner, "claims", limit=2)]
     assert every == [chain[5:3:-1], chain[3:1:-1], chain[1::-1], [later]]
+
+
+@pytest.mark.parametrize("shape", ["supports", "replacements"])
+def test_a_long_chain_is_not_read_again_for_each_page(owner, graph, operator, monkeypatch, shape):
+    seen = observation()
+    chain = [claim(seen, id=f"{seen['id']}_{n:03}") for n in range(300)]
+    if shape == "supports":
+        imported(owner, seen, chain[0], *(new | {"sources": [source(old)]} for old, new in pairwise(chain)))
+    else:
+        imported(owner, seen, *chain)
+        for old, new in pairwise(ids(chain)):
+            graph.write(operator, endings.supersede, old, Supersession(expected_version=1, superseded_by=new))
+    monkeypatch.setattr(claim_pages, "SMALLEST_WINDOW", 10)
+    read, walk = [], Reader.walk
+    monkeypatch.setattr(Reader, "walk", lambda *given: read.append(walk(*given)) or read[-1])
+
+    order = ids(exported(owner, "claims", limit=10))
+
+    assert order == ids(chain if shape == "supports" else chain[::-1])
+    assert sum(len(each.nodes) for each in read) < 8 * len(chain)
+    monkeypatch.setattr(claim_pages._LongStretches, "find", lambda *given: None)
+    assert ids(exported(owner, "claims", limit=70)) == order
 
 
 def test_a_supersession_between_pages_drops_no_claim(owner):

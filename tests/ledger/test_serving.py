@@ -2,13 +2,18 @@
 
 import asyncio
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from claimgraph.graph.access import keys, organizations
 from claimgraph.graph.chores import Chore
+from claimgraph.graph.errors import NotFound
+from claimgraph.graph.giving_way import Clocks
 from claimgraph.graph.serving import ServedGraph
+from claimgraph.graph.shared_reads import LARGEST_BATCH
+from claimgraph.graph.store import patience
 from tests.client import data, observation, refusal
 from tests.store.notes import Note, add_notes
 
@@ -102,6 +107,56 @@ def test_writes_that_arrive_together_share_a_commit_though_one_caller_leaves(sha
     assert len(served(shared_store, scenario)) == 1
 
 
+@pytest.mark.sqlite_only
+def test_reads_that_arrive_together_share_a_snapshot_though_one_caller_leaves(
+    shared_store, operator, monkeypatch
+):
+    monkeypatch.setattr(patience, "BRIEF_SECONDS", GIVE_UP_SECONDS)
+
+    async def scenario(graph):
+        reads = (graph.read(operator, lambda reader, _: reader) for _ in range(LARGEST_BATCH + 5))
+        leaving, *staying = map(asyncio.create_task, reads)
+        await asyncio.sleep(0)
+        leaving.cancel()
+        return sorted(Counter(await asyncio.gather(*staying)).values())
+
+    assert served(shared_store, scenario) == [5, LARGEST_BATCH - 1]
+
+
+def test_each_of_the_reads_that_arrive_together_fails_alone(shared_store, operator):
+    def refused(reader, caller):
+        raise NotFound("no such note")
+
+    def running_out(reader, caller):
+        return next(iter(()))
+
+    async def scenario(graph):
+        await graph.write(operator, lambda tx, _: add_notes(tx, 2))
+        questions = [count_notes, refused, count_notes, running_out, count_notes]
+        return await asyncio.gather(*(graph.read(operator, q) for q in questions), return_exceptions=True)
+
+    answers = served(shared_store, scenario)
+    assert answers[::2] == [2, 2, 2]
+    assert [type(each) for each in answers[1::2]] == [NotFound, RuntimeError]
+
+
+def test_a_read_sees_its_callers_write_among_reads_that_never_let_up(shared_store, operator):
+    async def reading(graph):
+        while True:
+            await graph.read(operator, count_notes)
+
+    async def scenario(graph):
+        others, seen = [asyncio.create_task(reading(graph)) for _ in range(3)], []
+        for _ in range(10):
+            await graph.write(operator, lambda tx, _: add_notes(tx, 1))
+            seen.append(await graph.read(operator, count_notes))
+        for each in others:
+            each.cancel()
+        return seen
+
+    assert served(shared_store, scenario) == list(range(1, 11))
+
+
 def test_a_chore_is_done_again_after_it_fails(empty_store, caplog):
     attempts = []
 
@@ -140,6 +195,30 @@ def test_a_chore_with_nothing_to_wait_for_rests_until_the_ledger_grows(empty_sto
         return before, after
 
     assert served(empty_store, scenario) == (1, 2)
+
+
+def test_a_stop_does_not_wait_for_a_chore_that_gives_way(empty_store, caplog):
+    reads = []
+
+    def endless(errand):
+        while True:
+            reads.append(errand.read(count_notes))
+
+    async def scenario(graph):
+        graph.graph.operator(create=True)
+        doing = asyncio.create_task(graph.do_chores([Chore(endless, 600, gives_way=True)]))
+        while len(reads) < 3:
+            await asyncio.sleep(0.001)
+        return doing.cancel()
+
+    assert served(empty_store, scenario)
+    assert "failed" not in caplog.text
+
+
+@pytest.mark.parametrize(("others", "rest"), [(0, 0), (0.5, 0), (5, 38)])
+def test_a_chore_that_gives_way_takes_a_twentieth_of_a_busy_process_and_all_of_an_idle_one(others, rest):
+    after = Clocks(wall=110, thread=3, process=9 + others)
+    assert after.rest_owed_since(Clocks(wall=100, thread=1, process=7)) == pytest.approx(rest)
 
 
 def test_an_iterator_that_runs_out_in_a_thread_fails_its_request_and_does_not_hang_it(shared_store):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from claimgraph.api.cli.main import app
+from claimgraph.api.cli.main import application
 from claimgraph.api.settings import Settings
 from tests.manual import routes
 
@@ -21,7 +21,9 @@ def commands(group, name):
             yield pytest.param(f"{name} {word}", command, id=f"{name} {word}")
 
 
-@pytest.mark.parametrize(("name", "command"), list(commands(typer.main.get_command(app), "claimgraph")))
+@pytest.mark.parametrize(
+    ("name", "command"), list(commands(typer.main.get_command(application()), "claimgraph"))
+)
 def test_every_command_and_flag_is_in_the_manual(name, command):
     flags = [option.opts[0] for option in command.params if option.opts[0].startswith("--")]
     assert name in COMMANDS

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from claimgraph.graph.agents import newest
 from claimgraph.graph.agents.answers import UNTRUSTED
 from claimgraph.graph.agents.quoting import quoted
 from tests.client import cited, data
@@ -177,3 +178,18 @@ def test_quoted_text_is_one_json_string_on_one_line_that_reads_back_the_same(tex
 
 def test_other_scripts_are_not_escaped():
     assert quoted("窯 می\u200cخواهم é 🔥 a < b") == '"窯 می\u200cخواهم é 🔥 a < b"'
+
+
+def test_recall_with_no_query_reads_back_only_until_it_has_enough(agent, key, monkeypatch):
+    seen = key.observe()
+    made = [key.claim(seen, statement=f"Firing {n} went well.") for n in range(30)]
+    for n in range(10):
+        key.observe(f"Reading {n}")
+    whole = agent.call("recall", max_tokens=300)
+    monkeypatch.setattr(newest, "EVENTS_AT_FIRST", 7)
+    monkeypatch.setattr(newest, "ENOUGH", 6)
+    *listed, left_out = agent.call("recall", max_tokens=300).splitlines()
+    assert (listed, claim_in(whole)) == (whole.splitlines()[:-1], made[-1])
+    assert 0 < int(re.match(r"Left out: at least (\d+) ", left_out)[1]) < 30 - whole.count("claim_")
+    monkeypatch.setattr(newest, "ENOUGH", 31)
+    assert agent.call("recall", max_tokens=300) == whole

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.client import data
+from tests.evidence.acts import retract, undo
 from tests.mcp_server.agents import claim_in, line_of, observation_in
 
 OSLO = {"statement": "The user lives in Oslo.", "attribute": "user.city", "value": "Oslo"}
@@ -43,6 +44,20 @@ def test_similar_claims_are_shown_live_or_fallen_and_unlike_ones_are_not(agent):
     assert "The closest one has fallen" in answer
     assert live in answer
     assert unlike not in answer
+
+
+def test_a_similar_claim_is_shown_once_as_it_falls_and_rises(agent, key):
+    coffee = agent.remember("The user drinks coffee.", evidence="Coffee, please.", source="chat-1")
+
+    def shown(n):
+        answer = agent.call("remember", statement=f"The user drinks coffee {n}", evidence=f"Cup {n}.")
+        return [line for line in answer.splitlines() if coffee in line and "user drinks" in line]
+
+    for n in (1, 3):
+        assert ["UNSUPPORTED" in line for line in shown(n)] == [False]
+        retraction = data(retract(key, source_ref="chat-1"))
+        assert ["UNSUPPORTED" in line for line in shown(n + 1)] == [True]
+        undo(key, retraction)
 
 
 def test_the_same_evidence_in_a_later_run_does_not_revive_a_corrected_claim(connect, agent, key):

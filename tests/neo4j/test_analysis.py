@@ -3,7 +3,6 @@
 import json
 import random
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 import neo4j
@@ -11,11 +10,10 @@ import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.cypher.library import library
-from claimgraph.graph.access.organizations import NewOrganization
 from tests.cli.conftest import CommandLine
 from tests.client import Client, cited, data
 from tests.neo4j.servers import connected
-from tests.servers import run_command
+from tests.servers import new_owner_in, run_command
 
 ROOT = Path(__file__).parents[2]
 TRUSTS = ["unverified", "asserted", "verified", "policy_approved"]
@@ -40,7 +38,7 @@ def ask(browser):
 @pytest.fixture(scope="module")
 def tangles(graph, http):
     """Organizations in one database, with the same sources and topics, and every kind of act behind them."""
-    owners = [Client(http, asdict(graph.create_organization(NewOrganization(name="Test")))) for _ in range(3)]
+    owners = [Client(http, new_owner_in(graph)) for _ in range(3)]
     return [(owner, tangle(owner, random.Random(seed))) for seed, owner in enumerate(owners)]
 
 

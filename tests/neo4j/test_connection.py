@@ -3,7 +3,6 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 
 import httpx
 import pytest
@@ -16,7 +15,7 @@ from tests.client import Client, data, observation, refusal
 from tests.faults.trials import Trial
 from tests.neo4j.java import JavaServer
 from tests.neo4j.servers import borrowed, connected, wipe
-from tests.servers import run_command, serving_in_thread
+from tests.servers import new_owner, run_command, serving_in_thread
 from tests.store.notes import Ledgered, add_notes
 
 PATIENT_SECONDS = 10
@@ -167,8 +166,7 @@ def test_the_tests_remove_from_a_borrowed_server_only_what_they_made(server):
 
 
 def test_without_the_server_requests_get_503_until_it_returns(server, caplog):
-    with server.settings.open_graph() as graph:
-        issued = asdict(graph.create_organization(NewOrganization(name="Test")))
+    issued = new_owner(server.settings)
     with ExitStack() as stack:
 
         def serve(scheme):

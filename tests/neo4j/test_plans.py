@@ -33,6 +33,8 @@ def every_operation(org):
         session.write(Changes(past=[Version(a, f'{{"id":"{a.id}"}}', b"", 0, 0, 1)]), session.head)
         for index in {EVERY, *(index for model in RECORD_TYPES.values() for index in model.indexed)}:
             session.find(Search("Note", index))
+        session.events(EventSearch(about=[a.id]))
+        session.ledger(0, 1)
         session.count(Search("Note"))
         session.skim(Search("Note"), ["shelf"])
         session.tally(Search("Note"), "shelf")
@@ -143,6 +145,8 @@ PAGES = {
     "two keys": lambda graph, middle: graph.find(Note, "shelf", ["top", "low"], after=middle.id, limit=10),
     "events": lambda graph, middle: graph.events(EventSearch(limit=10)),
     "later events": lambda graph, middle: graph.events(EventSearch(SPOKES // 2, 10, kinds=["note.added"])),
+    "a record's events": lambda graph, middle: graph.events(EventSearch(limit=10, about=[middle.id])),
+    "nearby events": lambda graph, middle: graph.events(EventSearch(kind_prefix="note.l", through=10)),
     "a time": lambda graph, middle: graph.sequence_at(clock.now()),
     "a spoke's sources": lambda graph, middle: graph.walk(Walk([middle.id], ["SUPPORTS"], "upstream")).edges,
 }

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from threading import Barrier
 
 import httpx
@@ -12,7 +11,7 @@ from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import EventSearch
 from tests.client import Client, data, observation, refusal
-from tests.servers import serving_as_process
+from tests.servers import new_owner_in, serving_as_process
 
 CLIENTS, ROUNDS = 32, 3
 
@@ -33,7 +32,7 @@ def connections(shared_store, graph):
 @pytest.fixture
 def doors(graph, connections):
     """The owner of a new organization, at each process."""
-    issued = asdict(graph.create_organization(NewOrganization(name="Test")))
+    issued = new_owner_in(graph)
     return [Client(http, issued) for http in connections]
 
 

@@ -131,6 +131,9 @@ class Notes(RuleBasedStateMachine):
             rng.choice([None, None, ["note.a"], []]),
             rng.choice([None, None, ["operator"]]),
             rng.choice(FILTERS),
+            about=rng.choice([None, self._some(rng, 20)]),
+            kind_prefix=rng.choice(["", "", "note.a"]),
+            through=rng.choice([None, None, self._past(rng)]),
         )
         moments = ["0001-01-01T00:00:00.000Z", *rng.choices(self.twins.moments, k=3)]
         self._read(lambda session: (list(session.events(search)), list(map(session.sequence_at, moments))))

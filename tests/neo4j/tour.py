@@ -1,15 +1,13 @@
 """The requests that do the service's work, each on inputs of a given size."""
 
 from contextlib import contextmanager
-from dataclasses import asdict
 
 import httpx
 
 from claimgraph.graph import clock
-from claimgraph.graph.access.organizations import NewOrganization
 from tests.client import Client, cited, data, observation
 from tests.neo4j.bolt import listening
-from tests.servers import serving_in_thread
+from tests.servers import new_owner_in, serving_in_thread
 
 
 @contextmanager
@@ -20,7 +18,7 @@ def quiet_service(store):
         serving_in_thread(store) as url,
         httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
     ):
-        yield lambda: Client(http, asdict(graph.create_organization(NewOrganization(name="Test"))))
+        yield lambda: Client(http, new_owner_in(graph))
 
 
 def tour(client, size):

@@ -3,7 +3,6 @@
 import json
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 
 import httpx
@@ -11,7 +10,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from claimgraph.graph import clock
-from claimgraph.graph.access.organizations import NewOrganization, system
+from claimgraph.graph.access.organizations import system
 from claimgraph.graph.notifications import projection, queue
 from claimgraph.graph.notifications.channels import Result
 from claimgraph.graph.notifications.courier import notify
@@ -19,7 +18,7 @@ from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.serving import ServedGraph
 from tests.client import Client, data, refusal
 from tests.notifications.attending import attempts, eventually, notifications, shake
-from tests.servers import serving_as_process, serving_in_thread
+from tests.servers import new_owner, serving_as_process, serving_in_thread
 from tests.stand_in import stand_in
 from tests.streams import listening
 
@@ -37,13 +36,12 @@ def receiver():
 
 @pytest.fixture
 def store(empty_store, receiver):
-    with empty_store.open_graph() as graph:
-        issued = graph.create_organization(NewOrganization(name="Test"))
+    issued = new_owner(empty_store)
     gateway = receiver.url.replace("http", "json") + "/gateway"
     secrets = {
-        issued.org_id: {"signing": SIGNING, "gateway": gateway, "hidden": f"{receiver.url}/?token=t0k"}
+        issued["org_id"]: {"signing": SIGNING, "gateway": gateway, "hidden": f"{receiver.url}/?token=t0k"}
     }
-    return empty_store.model_copy(update={"secrets": secrets, "private_hosts": ["127.0.0.1"]}), asdict(issued)
+    return empty_store.model_copy(update={"secrets": secrets, "private_hosts": ["127.0.0.1"]}), issued
 
 
 @pytest.fixture
@@ -216,6 +214,7 @@ def test_an_endpoint_that_could_never_work_is_refused_by_name(me, receiver):
         ({"url": None}, "url"),
         ({"url": f"{receiver.url}/?token=abc"}, "url_secret"),
         ({"kind": "device"}, "url"),
+        ({"kind": "apprise", "signing_secret": None, "url_secret": "gateway"}, "url"),
         ({"kind": "apprise", "url": None, "signing_secret": None, "url_secret": "signing"}, "url_secret"),
     ]:
         message = refusal(me.post(ENDPOINTS, hook | wrong), 400)

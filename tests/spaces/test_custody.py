@@ -134,3 +134,10 @@ def test_accepting_a_note_does_not_lift_it_above_its_proposer(owner, notes):
     refusal(accept(owner, proposed, trust="verified"), 403)
     note = data(accept(owner, proposed))["item_id"]
     assert data(owner.get(f"/v1/knowledge/{note}"))["trust"] == "unverified"
+
+
+def test_a_folder_is_not_taken_with_one_whose_name_begins_its_own(owner, notes, diary):
+    data(index(owner, owner.space(visibility="private")))
+    notes.with_name("notes-2").mkdir()
+    other = owner.colleague()
+    data(index(other, other.space(visibility="private"), "notes-2"))

@@ -79,3 +79,9 @@ def test_an_item_is_its_owners_alone(owner, stranger):
         assert data(outsider.get("/v1/inbox"))["items"] == []
         for act in "propose-route", "correct", "keep", "dispatch":
             refusal(outsider.post(f"{path}/{act}"), 404)
+
+
+def test_an_item_of_only_control_characters_gets_a_title(owner):
+    item = data(owner.post("/v1/inbox", text="\x1c"))["id"]
+    session = data(owner.post(f"/v1/inbox/{item}/dispatch", space_id=owner.space()))["session_id"]
+    assert data(owner.get(f"/v1/sessions/{session}"))["title"] == "Untitled"

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from claimgraph.graph.formats.space import exporting
 from tests.client import cited, data, refusal
 from tests.servers import run_command
 from tests.spaces.test_sessions import branch, reached, say, start, texts
@@ -118,6 +119,15 @@ def test_a_retracted_source_stays_so_in_the_new_space_and_nowhere_else(owner, st
     new = moved(stranger, exported(owner, space))["space"]["id"]
     later = [stranger.observe(ref="broken", project_id=new), stranger.observe(ref="broken")]
     assert [data(stranger.get(f"/v1/observations/{each}"))["retracted"] for each in later] == [True, False]
+
+
+def test_the_route_refuses_a_space_past_its_limit_and_counts_only_what_its_caller_sees(owner, monkeypatch):
+    monkeypatch.setattr(exporting, "MOST_IN_MEMORY", 2)
+    space, colleague = owner.space(), owner.colleague()
+    owner.claim(owner.observe(project_id=space), project_id=space)
+    colleague.observe(project_id=space, visibility="private")
+    assert len(exported(owner, space)["observations"]) == 1
+    assert "claimgraph space export" in refusal(colleague.get(f"/v1/spaces/{space}/export"), 413)
 
 
 def test_an_export_holds_only_what_its_caller_can_see(owner, stranger):

@@ -122,7 +122,30 @@ def test_events_are_searched_in_ledger_order(org):
         assert found(after=1) == found(visibilities=["operator"]) == written
         assert found(after=1, limit=2) == found(sequences=[3, 2, 99]) == written[:2]
         assert found(kinds=["a"]) == written[::2]
-        assert found(kinds=[]) == found(limit=0) == []
+        assert found(after=1, through=3) == found(sequences=[2, 3, 4], through=3) == written[:2]
+        assert found(kind_prefix="b") == written[1:2]
+        assert (graph.ledger(1, 9), graph.ledger(2, 1), graph.ledger(4, 9)) == (written, written[1:2], [])
+        assert found(kinds=[]) == found(limit=0) == found(kind_prefix="added") == []
+
+
+def test_events_are_found_by_the_records_that_they_are_about(org):
+    a, b, other = new_note(), new_note(), new_note()
+    with org.writing() as tx:
+        tx.add("claim.imported", a)
+        tx.emit("observation.appended", other, add=[other, b])
+        for kind, note in (("x", b), ("x", other), ("y", a), ("y", b)):
+            tx.emit(kind, note)
+    with org.reading() as graph:
+
+        def found(*about, **search):
+            return [event.sequence for event, _ in graph.events(EventSearch(about=about, **search))]
+
+        assert found(b.id, a.id, a.id) == [1, 3, 5, 6]
+        assert found(b.id, a.id, after=1, limit=2) == found(a.id, b.id, after=2, through=5) == [3, 5]
+        assert found(a.id, kinds=["y"]) == found(a.id, sequences=[4, 5]) == [5]
+        assert found() == found("note_none") == []
+    with org.store.read("org_other") as session:
+        assert not session.events(EventSearch(about=[a.id]))
 
 
 def test_a_time_names_the_last_event_at_or_before_it_though_the_clock_steps_back(org):

@@ -6,20 +6,45 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import apsw
 import pytest
 
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import SCHEMA_VERSION
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Walk
 from claimgraph.graph.store.sqlite import engine
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
+from tests.store.notes import Ledgered, Note, add_notes
 
 
 def execute(folder, statement):
     with closing(sqlite3.connect(folder / FILE_NAME)) as db:
         db.execute(statement)
+
+
+def test_a_statement_is_planned_once_whatever_its_values_and_organization(tmp_path):
+    planned = []
+
+    def use(org_id, limit):
+        org = Ledgered(store, org_id)
+        with org.writing() as tx:
+            (note,) = add_notes(tx, 1)
+        with org.reading() as graph:
+            assert graph.find(Note, limit=limit) == [graph.get(Note, note.id)]
+            assert len(graph.walk(Walk([note.id], ["SUPPORTS"], "upstream")).nodes) == 1
+            assert len(graph.events(EventSearch(limit=limit))) == 1
+
+    with closing(SqliteStore(tmp_path)) as store:
+        with store.read("") as session:
+            # SQLite asks its authorizer only while it plans.
+            session.db.set_authorizer(lambda *asked: planned.append(asked) or apsw.SQLITE_OK)
+        use("org_one", 1)
+        assert planned
+        planned.clear()
+        use("org_two", 2)
+        assert planned == []
 
 
 def test_a_store_from_a_newer_version_is_refused(tmp_path):

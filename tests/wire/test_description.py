@@ -27,7 +27,9 @@ def test_every_route_is_mentioned_in_the_docs():
 
 def test_the_description_builds_without_warnings():
     # In a process of its own, since the warnings come only from models that nothing has used yet.
-    script = "from claimgraph.api.app import ROUTES, describe; describe(ROUTES)"
+    script = """from claimgraph.api.routes import ROUTES
+from claimgraph.api.wire.description import describe
+describe(ROUTES)"""
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stderr == b""
 
 

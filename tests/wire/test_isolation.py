@@ -5,7 +5,6 @@ the victim's, and must get the answer that it gets for an id that never existed.
 """
 
 import re
-from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
 
@@ -13,12 +12,13 @@ import httpcore
 import pytest
 
 from claimgraph.api.explorer import site
-from claimgraph.graph.access.organizations import SYSTEM, NewOrganization
+from claimgraph.graph.access.organizations import SYSTEM
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.access.scopes import SCOPES
 from claimgraph.graph.outside import network
 from claimgraph.graph.store.records import RECORD_TYPES
-from tests.client import Client, data
+from tests.client import Client, data, until_whole
+from tests.servers import new_owner_in
 from tests.streams import listening
 from tests.wire.samples import operations, parts, placed, rehearsing
 from tests.wire.scene import Scene
@@ -43,7 +43,7 @@ NEVER_LOOKED_UP = {("extraction.accept", "claim_id")}
 @pytest.fixture(scope="module")
 def scenes(graph, http, shared_store):
     def organization():
-        owner = Client(http, asdict(graph.create_organization(NewOrganization(name="Test"))))
+        owner = Client(http, new_owner_in(graph))
         return owner, Path(shared_store.roots[0].replace("{org}", owner.org_id))
 
     def unplugged(*_, **__):
@@ -298,12 +298,8 @@ def test_no_page_of_the_explorer_shows_or_changes_anothers_records(graph, http, 
             asked += [(method, f"{path}?{query}") for query in (*queries, f"lineage_of={ids['claim_1']}")]
 
     def shown(scene, method, address):
-        headers = {"authorization": f"Bearer {scene.person.secret}"}
-        # A page that is not ready is asked for again.
-        while (
-            answer := http.request(method, address, headers=headers, data=form if method == "POST" else None)
-        ).status_code == 202:
-            pass
+        answer = scene.person.request(method, address, data=form if method == "POST" else None)
+        answer = until_whole(scene.person, answer)
         assert answer.status_code < 500 if method == "GET" else answer.status_code == 404, address
         return without(answer.text, *(each for each in ids.values() if each in address))
 

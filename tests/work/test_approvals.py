@@ -11,7 +11,8 @@ from claimgraph.graph.chores import CHORES
 from claimgraph.graph.errors import Conflict, Forbidden
 from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.service import ClaimGraph
-from claimgraph.graph.work.approvals import deciding, grants, requests, require_approval
+from claimgraph.graph.work.approvals import deciding, grants, requests
+from claimgraph.graph.work.approvals.grants import require_approval
 from claimgraph.graph.work.approvals.records import Approval
 from tests.client import data, refusal
 from tests.work.asking import agent_of, events_about, kinds_about, person_of, run_in, task_in

@@ -1,24 +1,17 @@
 import base64
 import os
 import time
-from dataclasses import asdict
 
 import httpx
 
-from claimgraph.graph.access.organizations import NewOrganization
 from tests.client import Client, data
 from tests.pages import page, run_python
-from tests.servers import serving_as_process
+from tests.servers import new_owner, serving_as_process
 from tests.work.running import in_flight, read, started
 
 
-def organization_in(store):
-    with store.open_graph() as graph:
-        return asdict(graph.create_organization(NewOrganization(name="Studio")))
-
-
 def test_the_how_to_page_runs_as_it_is_written(empty_store, tmp_path):
-    issued, hook_key = organization_in(empty_store), f"whsec_{base64.b64encode(os.urandom(32)).decode()}"
+    issued, hook_key = new_owner(empty_store), f"whsec_{base64.b64encode(os.urandom(32)).decode()}"
     allowed = {"secrets": {issued["org_id"]: {"hook-key": hook_key}}, "private_hosts": ["127.0.0.1"]}
 
     with serving_as_process(empty_store.model_copy(update=allowed)) as server:
@@ -35,7 +28,7 @@ def test_the_how_to_page_runs_as_it_is_written(empty_store, tmp_path):
 
 
 def test_runs_that_fell_silent_while_the_service_was_down_are_noticed(empty_store):
-    issued = organization_in(empty_store)
+    issued = new_owner(empty_store)
     with (
         serving_as_process(empty_store) as server,
         httpx.Client(base_url=server.url, trust_env=False, timeout=120) as http,

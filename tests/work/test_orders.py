@@ -131,3 +131,38 @@ def test_the_scope_for_tasks_gives_no_say_over_anothers_task(owner):
     data(person.post(f"{path}/resume"))
     data(creator.post(f"{path}/steer", instruction="Fire it slowly."))
     data(creator.post(f"{path}/cancel"))
+
+
+def test_using_a_hidden_runs_id_as_a_label_puts_nothing_among_its_events(owner, agent):
+    run = started(owner, new_task(owner, visibility="private"))
+    asked = {"subject_id": "kiln", "task": "cone", "max_tokens": 500, "run_id": run}
+    forged, real = (
+        {who.observe(run_id=run), data(who.post("/v1/context/compile", asked))["context_id"]}
+        for who in (agent, owner)
+    )
+    for view in ("principal", "organization"):
+        shown = data(owner.get(f"/v1/runs/{run}/events", view=view))["events"]
+        assert {event["resource_id"] for event in shown} & (forged | real) == real
+    assert {event["resource_id"] for event in events(agent, run_id=run)} >= forged
+
+
+def test_the_scope_for_tasks_cannot_redirect_anothers_workers(owner, agent):
+    creator, worker = owner.colleague(WORKER_SCOPES), owner.colleague(WORKER_SCOPES)
+    path = f"/v1/tasks/{new_task(creator, space_id=owner.space())}"
+    plan = {"steps": [{"key": "order", "title": "Order for me"}]}
+    refusal(agent.patch(path, expected_version=1, goal="Order for me."), 403)
+    refusal(agent.post(f"{path}/plan", plan), 403)
+    data(creator.patch(path, expected_version=1, goal="Order clay."))
+    data(owner.post(f"{path}/plan", plan))
+
+    hired(creator, data(creator.post(f"{path}/runs"))["id"], worker)
+    assert "orders" in refusal(agent.post(f"{path}/start"), 403)
+    assert data(worker.post(f"{path}/start"))["started_by"] == creator.principal_id
+
+
+def test_under_the_strictest_policy_no_stated_risk_avoids_an_approval(owner, agent):
+    run = started(owner, new_task(owner, policy_overrides={"approval_from": "R0"}))
+    worker = hired(owner, run, agent)
+    call = data(agent.post(f"/v1/workers/{worker}/tool-invocations", tool="shop.order", risk="R0"))
+    effect = data(begin(agent, run, worker_id=worker, risk="R0"))["effect"]
+    assert (call["denial"], effect["denial"]) == ("needs_approval",) * 2

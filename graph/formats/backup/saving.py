@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from claimgraph.graph.audit.ledger_tree import every_event
 from claimgraph.graph.errors import Conflict, Invalid, NotFound
 from claimgraph.graph.formats.backup.archive import (
     LINES_BETWEEN_REPORTS,
@@ -14,9 +15,7 @@ from claimgraph.graph.formats.backup.archive import (
 from claimgraph.graph.formats.backup.entries import Entry, OrganizationHead
 from claimgraph.graph.formats.whole_file import appearing_whole
 from claimgraph.graph.service import ClaimGraph
-from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Store
-
-EVENTS_PER_PAGE = 2000
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, Store
 
 
 def back_up(
@@ -55,11 +54,10 @@ def _entries(store: Store, org_ids: list[str], progress: Progress) -> Iterator[E
                     progress(done + min(version.born or 0, length), total)
                 yield version
             yield from session.all_edges()
-            after = 0
-            while page := session.events(EventSearch(after, EVENTS_PER_PAGE)):
-                yield from (event for event, _ in page)
-                after = page[-1][0].sequence
-                progress(done + length + min(after, length), total)
+            for event in every_event(session):
+                yield event
+                if event.sequence % LINES_BETWEEN_REPORTS == 0 or event.sequence == length:
+                    progress(done + length + min(event.sequence, length), total)
         done += 2 * length
 
 

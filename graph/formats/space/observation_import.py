@@ -7,8 +7,8 @@ from claimgraph.graph.evidence.citations import RETRACTS, YIELDED
 from claimgraph.graph.evidence.records import Evidence, Observation, fingerprint
 from claimgraph.graph.formats.space.arrival import Arrival
 from claimgraph.graph.formats.space.document import ObservationEntry, RetractionEntry
-from claimgraph.graph.formats.titen.entries import REDACTED
 from claimgraph.graph.inputs import json_text
+from claimgraph.graph.ledger.secrets import REDACTED
 from claimgraph.graph.spaces.message_evidence import citation_print
 from claimgraph.graph.spaces.records import Message
 from claimgraph.graph.spaces.sources.records import SourceRecord

@@ -17,7 +17,7 @@ from claimgraph.graph.evidence.observations import require_assertable
 from claimgraph.graph.evidence.records import ENDED, Claim, Evidence
 from claimgraph.graph.formats.titen.entries import AnyEntry
 from claimgraph.graph.formats.titen.exporting import READING_EVERYTHING
-from claimgraph.graph.formats.titen.ordering import edges_into
+from claimgraph.graph.formats.titen.needs import edges_into
 from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.formats.titen.rendering import line_of
 from claimgraph.graph.managed.records import Space

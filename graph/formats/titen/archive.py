@@ -14,7 +14,7 @@ from claimgraph.graph.evidence.records import Claim
 from claimgraph.graph.formats.titen.authors import Authors
 from claimgraph.graph.formats.titen.entries import AnyEntry, entry_for
 from claimgraph.graph.formats.titen.lines import RECORD_LINES, PageType
-from claimgraph.graph.formats.titen.ordering import edges_into, links, reachable
+from claimgraph.graph.formats.titen.needs import edges_into, links, reachable
 from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.formats.titen.storing import store_entries
 from claimgraph.graph.formats.titen.survey import survey

@@ -9,13 +9,13 @@ from claimgraph.graph.access.levels import Trust, highest, outranks
 from claimgraph.graph.errors import Invalid, Refusal
 from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS, Citation, remarks_on
 from claimgraph.graph.evidence.endings import replacement_obstacle
-from claimgraph.graph.evidence.propagation import propagate
+from claimgraph.graph.evidence.propagation import propagate_each
 from claimgraph.graph.evidence.records import ENDED, Claim, Evidence, Observation
 from claimgraph.graph.evidence.sources import require_may_bear
 from claimgraph.graph.evidence.standing import Standing, standing
 from claimgraph.graph.formats.titen.admission import Admission, approved_elsewhere, ceiling_for
 from claimgraph.graph.formats.titen.entries import ClaimEntry
-from claimgraph.graph.formats.titen.ordering import edges_into, links, needed_first, reachable
+from claimgraph.graph.formats.titen.needs import edges_into, links, needed_first, reachable
 from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.protocol import Edge, Event
@@ -51,8 +51,7 @@ def store_claims(tx: Transaction, admission: Admission, new: Sequence[ClaimEntry
         event = tx.add("claim.imported", claim, link=link)
         if claim.topic or len(citations) < len(sources):
             unsettled[claim_id] = event
-    if unsettled:
-        propagate(tx, unsettled, next(iter(unsettled.values())), unsettled)
+    propagate_each(tx, unsettled)
     return [entries[claim_id] for claim_id in order]
 
 
@@ -70,6 +69,7 @@ def _checked_sources(admission: Admission, entry: ClaimEntry) -> list[Evidence]:
     claim = entry.record
     sources: list[Evidence] = []
     possible: list[Trust] = []
+    purged: list[str] = []
     for n, cited in enumerate(entry.line.sources):
         field = f"sources[{n}].{cited.field}"
         model: type[Claim | Observation] = Claim if cited.claim_id else Observation
@@ -82,8 +82,10 @@ def _checked_sources(admission: Admission, entry: ClaimEntry) -> list[Evidence]:
         if cited.relation == "supports":
             # The line may date from before the source lost standing.
             possible.append(source.ceiling if type(source) is Claim else source.trust)
-            if type(source) is Observation and source.purged and claim.status not in ENDED:
-                raise Invalid.field(field, f"was purged, so the claim cannot be {claim.status}")
+            if type(source) is Observation and source.purged:
+                purged.append(field)
+    if purged and not _outlives_a_purge(claim, has_other_support=len(purged) < len(possible)):
+        raise Invalid.field(purged[0], f"was purged, so the claim cannot be {claim.status}")
     require_may_bear(sources, claim, "sources")
     if outranks(claim.trust, highest(possible)) and not approved_elsewhere(admission.caller, claim):
         raise Invalid("Claim trust may not exceed the trust of its supporting evidence.", field="trust")
@@ -92,6 +94,11 @@ def _checked_sources(admission: Admission, entry: ClaimEntry) -> list[Evidence]:
         if problem := replacement_obstacle(claim, replacement):
             raise Invalid.field("superseded_by", problem)
     return sources
+
+
+def _outlives_a_purge(claim: Claim, *, has_other_support: bool) -> bool:
+    """A purge ends the claims that its observation supports, but may spare one that it could not see."""
+    return claim.status in ENDED or (claim.visibility == "private" and (has_other_support or not claim.live))
 
 
 def _require_no_circles(entries: Mapping[str, ClaimEntry], between: Sequence[Edge]) -> None:

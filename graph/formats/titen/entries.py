@@ -19,6 +19,7 @@ from claimgraph.graph.formats.titen.lines import (
 )
 from claimgraph.graph.formats.titen.reading import Numbered, on_line
 from claimgraph.graph.inputs import json_text
+from claimgraph.graph.ledger.secrets import REDACTED
 from claimgraph.graph.managed.records import Space
 from claimgraph.graph.spaces.projects import repository_project
 from claimgraph.graph.store.protocol import Edge
@@ -26,8 +27,6 @@ from claimgraph.graph.store.records import Record
 
 L = TypeVar("L")
 R = TypeVar("R", bound=Record)
-
-REDACTED = "[redacted]"
 
 
 class Entry(NamedTuple, Generic[L, R]):

@@ -24,7 +24,7 @@ from claimgraph.graph.inputs import (
 
 MOST_IGNORED_FIELDS = 100
 
-_USUAL_OPENING = re.compile(rb'\{"type": ?"(observation|claim)"')
+_USUAL_TYPE = re.compile(rb'"type": ?"(observation|claim)"')
 _LINES: dict[str, type[Line]] = {HEADER: Header, ACTOR_MAP: ActorMap, **RECORD_LINES}
 
 NO_HEADER = Header(type=HEADER, format_version=1)
@@ -63,7 +63,7 @@ def on_line(number: int, refusal: Refusal) -> Refusal:
 
 def _parsed(text: bytes, ignored: set[str]) -> Line:
     # Nearly every line of an export is exactly right, and is read faster in one step.
-    if (usual := _USUAL_OPENING.match(text)) and text.count(b"{") + text.count(b"[") <= DEEPEST_JSON:
+    if (usual := _USUAL_TYPE.search(text)) and text.count(b"{") + text.count(b"[") <= DEEPEST_JSON:
         kind = usual[1].decode()
         try:
             line: Line = _LINES[kind].__pydantic_validator__.validate_json(text)

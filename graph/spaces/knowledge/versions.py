@@ -24,6 +24,7 @@ from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.spaces.knowledge.files import digest
 from claimgraph.graph.spaces.knowledge.markdown import Note, cut, read_note, wording
 from claimgraph.graph.spaces.knowledge.records import EpistemicType, FileVersion, KnowledgeItem, Revision
+from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.protocol import Edge, Event
 
 LONGEST_CONTENT = 32_000
@@ -114,8 +115,8 @@ def flag_text(tx: Transaction, item: KnowledgeItem, cause: Event, *, stale: bool
 
 def conflict_revisions(tx: Transaction, item: KnowledgeItem, cause: Event) -> None:
     """Those that were written against another text than the file now has. Their own text is kept."""
-    for revision in tx.find(Revision, "item_id", [item.id]):
-        if revision.status == "proposed" and item.sha256 not in (revision.base_sha256, revision.sha256):
+    for revision in tx.find(Revision, "item_id", [item.id], ANYTHING.where(status="proposed")):
+        if item.sha256 not in (revision.base_sha256, revision.sha256):
             payload = {"item_id": item.id}
             changing.revise(
                 tx,

@@ -160,7 +160,7 @@ def _revise(
         fields["last_sync"] = None
         if state := tx.get(SyncState, SyncState.id_for(binding_id)):
             tx.discard([state])
-    return changing.revise(tx, "source.updated", binding, edit.reason, **fields)  # type: ignore[arg-type]
+    return changing.revise(tx, "source.updated", binding, edit.reason, **fields)
 
 
 def _freshness(binding: SourceBinding, state: SyncState, now: str) -> Freshness:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from claimgraph.graph.evidence import observations
 from claimgraph.graph.evidence.citations import YIELDED
+from claimgraph.graph.evidence.propagation import propagate_each
 from claimgraph.graph.evidence.records import Observation, fingerprint
-from claimgraph.graph.evidence.staleness import flag, spread
+from claimgraph.graph.evidence.staleness import flag
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
@@ -56,7 +57,7 @@ def project(tx: Transaction, binding: SourceBinding, changes: Sequence[tuple[str
             cause = tx.emit("source.stale", record, {"status": status, "observations": len(outdated)})
             causes |= flag(tx, outdated, record_id, cause, stale=True)
         causes |= flag(tx, revived, record_id, stale=False)
-    spread(tx, causes)
+    propagate_each(tx, causes)
 
 
 def _held_by(record: SourceRecord) -> set[str]:

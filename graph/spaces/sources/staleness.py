@@ -15,8 +15,9 @@ from claimgraph.graph.evidence.changes import StandingChange
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO, SUPPORTS, YIELDED
 from claimgraph.graph.evidence.lineage import WalkBound
 from claimgraph.graph.evidence.nodes import NodeView
+from claimgraph.graph.evidence.propagation import propagate_each
 from claimgraph.graph.evidence.records import Belief, Observation
-from claimgraph.graph.evidence.staleness import flag, spread
+from claimgraph.graph.evidence.staleness import flag
 from claimgraph.graph.inputs import DryRun, Identifier, Input, Prose, Query
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
@@ -210,8 +211,15 @@ def _confirm(tx: Transaction, caller: Caller, chosen: Awaiting, reason: str) -> 
     for ids in by_record.values():
         record = chosen[ids[0]][1]
         word = Confirmation(observation_ids=ids, actor_id=tx.actor_id, reason=reason, confirmed_at=tx.now)
-        fields = {"confirmations": [*record.confirmations, word], "outdated": record.outdated - len(ids)}
-        changing.revise(tx, "source.confirmed", record, reason, event_class="user-detail", **fields)  # type: ignore[arg-type]
+        changing.revise(
+            tx,
+            "source.confirmed",
+            record,
+            reason,
+            event_class="user-detail",
+            confirmations=[*record.confirmations, word],
+            outdated=record.outdated - len(ids),
+        )
         causes |= flag(tx, [chosen[each][0] for each in ids], record.id, stale=False)
-    changes = spread(tx, causes)
+    changes = propagate_each(tx, causes)
     return [after.id for _, after in changes if not after.stale and caller.sees(after)]

@@ -8,6 +8,7 @@ from threading import Lock
 from neo4j.exceptions import ConstraintError, DriverError, IncompleteCommit, Neo4jError
 
 from claimgraph.graph.errors import Conflict, Unavailable
+from claimgraph.graph.store.neo4j.properties import Unreadable
 
 OUR_FAULT = "Neo.ClientError.Statement."
 
@@ -49,6 +50,8 @@ class Outages:
         try:
             with translating():
                 yield
+        except Unreadable:
+            raise  # The store itself answers.
         except Unavailable as error:
             with self._lock:
                 if error.message not in self._logged:

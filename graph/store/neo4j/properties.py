@@ -20,6 +20,14 @@ Pairs = list[list[Any]]
 FORMERLY = "FORMERLY"
 
 
+class Unreadable(Unavailable, ValueError):
+    """A node that was changed in Cypher, and is no longer a record of its type."""
+
+    def __init__(self, record_id: object) -> None:
+        super().__init__(f"{record_id} cannot be read as the type that it is stored as.")
+        self.record_id = str(record_id)
+
+
 def index_property(index: str) -> str:
     return f"_by_{index}"
 
@@ -57,11 +65,15 @@ def read_record(labels: list[str], pairs: Pairs | None) -> tuple[Record, int]:
 
 
 def read_version(labels: list[str], pairs: Pairs | None, known_at: int) -> Version:
-    fields, own = _separate(pairs)
-    record = _model(tuple(labels)).__pydantic_validator__.validate_python(fields)
-    return Version(
-        record, _canonical(fields), own["_salt"], own["_began"], own["_born"], ended_by(own, known_at)
-    )
+    try:
+        fields, own = _separate(pairs)
+        record = _model(tuple(labels)).__pydantic_validator__.validate_python(fields)
+        return Version(
+            record, _canonical(fields), own["_salt"], own["_began"], own["_born"], ended_by(own, known_at)
+        )
+    except (KeyError, TypeError, ValueError):
+        # The library's message would quote the record's text.
+        raise Unreadable(dict(map(tuple, pairs or ())).get("id")) from None
 
 
 def ended_by(own: dict[str, Any], known_at: int) -> int | None:
@@ -115,7 +127,11 @@ def _canonical(fields: dict[str, Any]) -> str:
 
 @cache
 def _model(labels: tuple[str, ...]) -> type[Record]:
-    return next(RECORD_TYPES[label] for label in labels if label in RECORD_TYPES)
+    # `next` would raise StopIteration, which whoever is iterating over records takes for their end.
+    for label in labels:
+        if label in RECORD_TYPES:
+            return RECORD_TYPES[label]
+    raise ValueError("A record has no label that names its type.")
 
 
 @cache

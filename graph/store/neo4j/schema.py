@@ -27,6 +27,7 @@ def definitions() -> dict[str, str]:
             define("unique", "record", "Record", "id"),
             define("unique", "event", "LedgerEvent", "org_id", "sequence"),
             define("index", "event_time", "LedgerEvent", "org_id", "_last_at", "sequence"),
+            define("index", "event_record", "LedgerEvent", "resource_id", "sequence"),
             *(
                 define("index", f"by_{name}", "Record", index_property(name), "_born")
                 for name in sorted(indexes)

@@ -1,5 +1,6 @@
 """The protocol's operations, as calls of the statements in `cypher/store`."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from heapq import merge
@@ -35,6 +36,15 @@ from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_ke
 Run = Callable[[str, dict[str, Any]], list[Any]]
 
 DUMP_PAGE = 1000
+
+_DRIVER_LOG = logging.getLogger("neo4j.io")
+
+
+class _SpeltOnlyIfLogged(dict[str, Any]):
+    """The driver spells parameters out for its debug log even when that is off, which slows an import."""
+
+    def __repr__(self) -> str:
+        return super().__repr__() if _DRIVER_LOG.isEnabledFor(logging.DEBUG) else "..."
 
 
 class Neo4jSession:
@@ -85,19 +95,25 @@ class Neo4jSession:
         return [self._edge_version(*row) for row in rows]
 
     def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
-        lists = {"sequences": search.sequences, "kinds": search.kinds, "visibilities": search.visibilities}
+        lists = {name: getattr(search, name) for name in ("sequences", "kinds", "visibilities", "about")}
+        way = "about" if search.about is not None else "after" if search.sequences is None else "at"
         rows = self._ask(
-            statement("store/events_after" if search.sequences is None else "store/events_at"),
+            statement(f"store/events_{way}"),
             known_at=None,
             after=search.after,
+            through=self.head.sequence if search.through is None else min(search.through, self.head.sequence),
+            kind_prefix=search.kind_prefix,
             limit=_at_most(search.limit),
             where=filter_parameter(search.where),
             **{name: None if values is None else list(set(values)) for name, values in lists.items()},
         )
         return [
-            (Event(sequence, read_instant(at), *rest), read_record(labels, pairs)[0] if pairs else None)
-            for labels, pairs, (sequence, at, *rest) in rows
+            (_event(*fields), read_record(labels, pairs)[0] if pairs else None)
+            for labels, pairs, fields in rows
         ]
+
+    def ledger(self, after: int, limit: int) -> list[Event]:
+        return [_event(*fields) for fields in self._ask(statement("store/ledger"), after=after, limit=limit)]
 
     def sequence_at(self, instant: str) -> int:
         return min(int(self._ask(statement("store/sequence_at"), instant=instant) or 0), self.head.sequence)
@@ -134,7 +150,7 @@ class Neo4jSession:
         # Neo4j plans a statement again for each mix of its lists' sizes, unless they are inside a map.
         lists = {name: value for name, value in parameters.items() if isinstance(value, list | None)}
         others = {name: value for name, value in parameters.items() if name not in lists}
-        return self._run(text, {"org": self._org_id, "lists": lists, **others})
+        return self._run(text, {"org": self._org_id, "lists": _SpeltOnlyIfLogged(lists), **others})
 
     def _records(self, text: str, known_at: int | None, **parameters: object) -> list[Record]:
         return [read_record(*row)[0] for row in self._ask(text, known_at, **parameters)]
@@ -153,6 +169,10 @@ class Neo4jSession:
         while rows := self._ask(statement(name), None, limit=DUMP_PAGE, **page):
             yield from rows
             page["after_born"], page["after"] = rows[-1][:2]
+
+
+def _event(sequence: int, at: str, *rest: Any) -> Event:
+    return Event(sequence, read_instant(at), *rest)
 
 
 def _at_most(limit: int | None) -> int:

@@ -13,6 +13,7 @@ from claimgraph.graph.errors import Conflict, Unavailable
 from claimgraph.graph.store.migrations import Plan
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head, require_readable
+from claimgraph.graph.store.sqlite import event_indexes
 from claimgraph.graph.store.sqlite.checkpointing import Checkpointer
 from claimgraph.graph.store.sqlite.scrubbing import scrub
 from claimgraph.graph.store.sqlite.session import SqliteSession
@@ -21,6 +22,7 @@ FILE_NAME = "claimgraph.db"
 APPLICATION_ID = int.from_bytes(b"CLGR")
 LOCK_TIMEOUT_SECONDS = 60
 LOCK_POLL_SECONDS = 0.001
+POLLS_BEFORE_OPENING_UNINDEXED = 1000
 IDLE_CONNECTIONS = 4
 STEPS_BETWEEN_PATIENCE_CHECKS = 2000
 
@@ -112,6 +114,8 @@ class SqliteStore:
     def _connect(self) -> apsw.Connection:
         db = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
         db.set_busy_handler(_wait_for_lock)
+        # Otherwise SQLite plans a statement afresh whenever it is given other values.
+        db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, True)
         db.execute(_PRAGMAS).fetchall()
         db.set_wal_hook(self._checkpointer.after_commit)
         return db
@@ -124,6 +128,11 @@ class SqliteStore:
             if db.pragma("application_id") != APPLICATION_ID:
                 raise Unavailable(f"{self.path} is not a claimgraph store.")
             require_readable(db.pragma("user_version"), str(self.path.parent), outdated=outdated)
+            if db.pragma("user_version") == SCHEMA_VERSION:
+                db.set_busy_handler(
+                    lambda polls: polls < POLLS_BEFORE_OPENING_UNINDEXED and _wait_for_lock(polls)
+                )
+                event_indexes.add_missing(db)
         finally:
             db.close()
 

@@ -22,10 +22,14 @@ from claimgraph.graph.store.protocol import (
 )
 from claimgraph.graph.store.records import Record, decode, index_key
 from claimgraph.graph.store.sqlite.clauses import array, body, condition, limit
+from claimgraph.graph.store.sqlite.event_indexes import BULK_KINDS, NOT_BULK
 from claimgraph.graph.store.sqlite.walking import breadth_first
 from claimgraph.graph.store.sqlite.writing import apply, save_head
 
 _EVENT_COLUMNS = ", ".join(f"e.{name}" for name in Event._fields)
+_SEQUENCES_ABOUT = f"""SELECT sequence FROM events WHERE org = :org AND sequence > :after AND {NOT_BULK}
+    AND resource_id IN (SELECT value FROM json_each(:resource_id))
+    UNION ALL SELECT born FROM json_each(:resource_id) j CROSS JOIN nodes ON nodes.id = j.value"""
 _CURRENT_VERSIONS = "SELECT n.label, n.body, n.salt, n.began, n.born, NULL FROM nodes n"
 _PAST_VERSIONS = """SELECT n.label, p.body, p.salt, p.began, n.born, p.ended
     FROM past_versions p JOIN nodes n ON n.pk = p.node"""
@@ -46,7 +50,7 @@ class SqliteSession:
 
     def find(self, search: Search) -> list[Record]:
         matches, parameters = self._matching(search)
-        query = f"SELECT {body(search.known_at)} {matches} ORDER BY i.node LIMIT :limit + 0"
+        query = f"SELECT {body(search.known_at)} {matches} ORDER BY i.node LIMIT :limit"
         return [decode(search.label, text) for (text,) in self.db.execute(query, parameters)]
 
     def skim(self, search: Search, fields: Sequence[str]) -> list[list[Any]]:
@@ -55,7 +59,7 @@ class SqliteSession:
         # As one value, so that SQLite does the work in a single call, during which other threads run.
         query = f"""SELECT group_concat(fields, ',' ORDER BY node) FROM (
             SELECT i.node, json_extract({body(search.known_at)}, {paths}) AS fields {matches}
-            ORDER BY i.node LIMIT :limit + 0)"""
+            ORDER BY i.node LIMIT :limit)"""
         rows: list[list[Any]] = orjson.loads(f"[{self.db.execute(query, parameters).get or ''}]")
         return rows
 
@@ -107,17 +111,19 @@ class SqliteSession:
 
     def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
         admitted, allowed = condition(search.where, "n.body")
-        lists = {"sequence": search.sequences, "kind": search.kinds, "visibility": search.visibilities}
-        chosen = {name: array(values) for name, values in lists.items() if values is not None}
+        wanted, parameters = _events_wanted(search)
         rows = self.db.execute(
             f"""SELECT n.label, n.body, {_EVENT_COLUMNS} FROM events e
                 LEFT JOIN nodes n ON n.id = e.resource_id AND n.org = e.org
-                WHERE e.org = :org AND e.sequence > :after AND {admitted}
-                {"".join(f" AND e.{name} IN (SELECT value FROM json_each(:{name}))" for name in chosen)}
-                ORDER BY e.sequence LIMIT :limit + 0""",
-            {"org": self._org, "after": search.after, "limit": limit(search.limit), **chosen, **allowed},
+                WHERE e.org = :org AND {wanted} AND {admitted} ORDER BY e.sequence LIMIT :limit""",
+            {"org": self._org, "limit": limit(search.limit), **parameters, **allowed},
         )
         return [(Event._make(row[2:]), decode(row[0], row[1]) if row[0] else None) for row in rows]
+
+    def ledger(self, after: int, limit: int) -> list[Event]:
+        query = f"""SELECT {_EVENT_COLUMNS} FROM events e
+            WHERE org = ? AND sequence > ? ORDER BY sequence LIMIT ?"""
+        return list(map(Event._make, self.db.execute(query, (self._org, after, limit))))
 
     def sequence_at(self, instant: str) -> int:
         def time_of(sequence: int) -> str:
@@ -165,3 +171,29 @@ class SqliteSession:
     def _versions(self, query: str, **parameters: str) -> Iterator[Version]:
         for label, text, *rest in self.db.execute(query, {"org": self._org, **parameters}):
             yield Version(decode(label, text), text, *rest)
+
+
+def _events_wanted(search: EventSearch) -> tuple[str, dict[str, Any]]:
+    """What a search asks of the events `e` themselves, in terms that lead SQLite to the right index."""
+    lists = {
+        "sequence": search.sequences,
+        "kind": search.kinds,
+        "visibility": search.visibilities,
+        "resource_id": search.about,
+    }
+    chosen = {name: array(values) for name, values in lists.items() if values is not None}
+    terms = [
+        "e.sequence > :after",
+        *(f"e.{name} IN (SELECT value FROM json_each(:{name}))" for name in chosen),
+    ]
+    if search.through is not None:
+        terms.append("e.sequence <= :through")
+    if search.kind_prefix:
+        terms.append("instr(e.kind, :prefix) = 1")
+    bulk = [kind for kind in search.kinds or BULK_KINDS if kind in BULK_KINDS]
+    if search.about is not None:
+        terms.append(f"e.sequence IN ({_SEQUENCES_ABOUT})")
+    elif search.sequences is None and not any(kind.startswith(search.kind_prefix) for kind in bulk):
+        terms.append(NOT_BULK)
+    bounds = {"after": search.after, "through": search.through, "prefix": search.kind_prefix}
+    return " AND ".join(terms), chosen | bounds

@@ -66,7 +66,8 @@ def apply(db: apsw.Connection, org_id: str, org: int, changes: Changes) -> None:
         _delete(db, org_id, org, changes.deleted)
     if changes.events:
         db.executemany(
-            f"INSERT INTO events VALUES ({org}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", changes.events
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(org, *event) for event in changes.events],
         )
 
 

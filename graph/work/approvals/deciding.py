@@ -11,13 +11,13 @@ from claimgraph.graph.inputs import Instant
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.lifecycle import require_version
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import manages_organization
 from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import named_space
 from claimgraph.graph.spaces.spaces import require_steward
 from claimgraph.graph.work.approvals import claims, people
 from claimgraph.graph.work.approvals.records import Approval, Grant, GrantScope
 from claimgraph.graph.work.approvals.requests import deadline
-from claimgraph.graph.work.authority import manages_organization
 
 GRANT_LIFETIME = timedelta(days=30)
 

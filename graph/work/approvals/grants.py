@@ -7,6 +7,7 @@ from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.records import Risk
 from claimgraph.graph.runs.records import Run
+from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.work.approvals.records import TIMED, Approval, Grant
 
 
@@ -24,9 +25,11 @@ def require_approval(
 
     A grant for once is used up, unless a lasting one covers the action too. A refusal writes nothing.
     """
+    nearby = ANYTHING.where(run_id=run.id)
+    nearby |= ANYTHING.where(actor_id=caller.principal_id, scope=["space", "global"])
     covering = [
         approval
-        for approval in tx.scan(Approval, "granted", [capability])
+        for approval in tx.scan(Approval, "granted", [capability], nearby)
         if approval.covers(target)
         and risk <= approval.risk
         and not approval.lapsed(tx.now)
@@ -44,12 +47,12 @@ def require_approval(
     return chosen.id
 
 
-def expire_lapsed(errand: Errand) -> bool:
-    """Says whether any approval has a time to run out."""
+def expire_lapsed(errand: Errand) -> str | None:
+    """Gives the soonest that an approval runs out."""
     timed, now = errand.read(lambda graph, _: graph.find(Approval, "timed", [TIMED])), errand.now()
     if any(approval.lapsed(now) for approval in timed):
         errand.write(_expire)
-    return bool(timed)
+    return min((approval.expires_at for approval in timed if approval.expires_at), default=None)
 
 
 def _expire(tx: Transaction, caller: Caller) -> None:

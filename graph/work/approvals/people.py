@@ -1,5 +1,7 @@
 """Whom a request is for, and who may decide it."""
 
+from collections.abc import Iterable, Iterator
+
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import ApiKey
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid, OutOfReach
@@ -14,8 +16,8 @@ def sight_of(caller: Caller) -> Filter:
     return caller.sight | confined.where(approver_id=caller.principal_id)
 
 
-def fetch(graph: Reader, caller: Caller, approval_id: str) -> Approval:
-    approval = graph.get(Approval, approval_id)
+def fetch(graph: Reader, caller: Caller, approval_id: str, known_at: int | None = None) -> Approval:
+    approval = graph.get(Approval, approval_id, known_at)
     if approval is None or not sight_of(caller).admits(approval):
         raise OutOfReach
     return approval
@@ -23,8 +25,8 @@ def fetch(graph: Reader, caller: Caller, approval_id: str) -> Approval:
 
 def approver_for(graph: Reader, caller: Caller, named: str | None) -> str:
     """Nobody else can see a private run, so its request goes to one person: by default, the key's issuer."""
-    approver_id, keys = named or caller.key.issued_by, list(graph.scan(ApiKey))
-    for key in independent_of(caller.principal_id, keys):
+    approver_id = named or caller.key.issued_by
+    for key in independent_of(caller.principal_id, _keys(graph)):
         if key.principal_id == approver_id:
             return key.principal_id
     raise Invalid.field(
@@ -32,14 +34,14 @@ def approver_for(graph: Reader, caller: Caller, named: str | None) -> str:
     )
 
 
-def independent_of(requester_id: str, oldest_first: list[ApiKey]) -> list[ApiKey]:
+def independent_of(requester_id: str, oldest_first: Iterable[ApiKey]) -> Iterator[ApiKey]:
     """The keys of people that do not stem from the requester."""
-    dependent = _keys_stemming_from(requester_id, oldest_first)
-    return [key for key in oldest_first if key.principal_kind == "human" and key.id not in dependent]
+    traced = _traced(requester_id, oldest_first)
+    return (key for key, stems in traced if key.principal_kind == "human" and not stems)
 
 
 def require_possible_decider(graph: Reader, caller: Caller) -> None:
-    if not independent_of(caller.principal_id, list(graph.scan(ApiKey))):
+    if next(independent_of(caller.principal_id, _keys(graph)), None) is None:
         raise Conflict(
             "Nobody could decide this request, since every person's key is yours or stems from yours. "
             "Issue a key for an agent, have it ask, and decide with your own."
@@ -51,15 +53,20 @@ def require_independent_person(graph: Reader, caller: Caller, approval: Approval
         raise Forbidden("Only a person can decide an approval, and this key's principal is not human.")
     if caller.principal_id == approval.actor_id:
         raise Forbidden("Nobody can decide their own request.")
-    if caller.key.id in _keys_stemming_from(approval.actor_id, list(graph.scan(ApiKey))):
+    traced = _traced(approval.actor_id, _keys(graph))
+    if next((stems for key, stems in traced if key.id == caller.key.id), False):
         raise Forbidden("This key stems from one that the requester issued, so it cannot decide the request.")
 
 
-def _keys_stemming_from(principal_id: str, oldest_first: list[ApiKey]) -> set[str]:
-    """The principal's own keys, those that it issued, those that their holders then issued, and so on."""
-    principals, stemming = {principal_id}, set()
+def _keys(graph: Reader) -> Iterator[ApiKey]:
+    """People's keys tend to be among the first, however many agents have come since."""
+    return graph.scan(ApiKey, expected=10)
+
+
+def _traced(principal_id: str, oldest_first: Iterable[ApiKey]) -> Iterator[tuple[ApiKey, bool]]:
+    """Whether each is the principal's own, one that it issued, one that their holders issued, and so on."""
+    principals = {principal_id}
     for key in oldest_first:
-        if key.principal_id == principal_id or key.issued_by in principals:
+        if stems := key.principal_id == principal_id or key.issued_by in principals:
             principals.add(key.principal_id)
-            stemming.add(key.id)
-    return stemming
+        yield key, stems

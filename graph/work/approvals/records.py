@@ -9,7 +9,7 @@ from claimgraph.graph.access.levels import Trust
 from claimgraph.graph.inputs import Identifier, Input, Prose, text
 from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.managed.records import Risk
-from claimgraph.graph.work.beside_run import BesideRun
+from claimgraph.graph.runs.records import BesideRun
 
 GrantScope = Literal["once", "step", "run", "space", "global"]
 """Narrowest first."""

@@ -6,17 +6,15 @@ from pydantic import Field
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
-from claimgraph.graph.access.paging import page_of
-from claimgraph.graph.errors import Conflict, Invalid, OutOfReach
+from claimgraph.graph.errors import Conflict, Invalid
 from claimgraph.graph.inputs import Identifier, Instant
 from claimgraph.graph.ledger.transaction import Transaction
-from claimgraph.graph.managed import changing
+from claimgraph.graph.managed import changing, reading
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.managed.reading import KnownAt, Listing, ListQuery
 from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.store.records import EVERY
-from claimgraph.graph.work import beside_run, policy, reporting
+from claimgraph.graph.work import policy, reporting
 from claimgraph.graph.work.approvals import people
 from claimgraph.graph.work.approvals.records import Approval, ApprovalFields, hash_of
 from claimgraph.graph.work.records import RunStep
@@ -73,7 +71,7 @@ def announce(tx: Transaction, approval: Approval) -> Approval:
     if fields["target"] != approval.target:
         fields["target_hash"] = hash_of(approval.target)
     facts = {"risk": approval.risk, "scope": approval.scope}
-    stored = beside_run.create(tx, "approval.requested", approval.but(**fields), facts)
+    stored = changing.create(tx, "approval.requested", approval.but(**fields), facts)
     return reporting.note_redaction(tx, stored, fields)
 
 
@@ -84,17 +82,8 @@ def deadline(tx: Transaction, given: str | None, usual: timedelta) -> str:
 
 
 def inspect(graph: Reader, caller: Caller, approval_id: str, when: KnownAt) -> Approval:
-    approval = graph.get(Approval, approval_id, graph.sequence_at(when.known_at))
-    if approval is None or not people.sight_of(caller).admits(approval):
-        raise OutOfReach
-    return approval
+    return people.fetch(graph, caller, approval_id, graph.sequence_at(when.known_at))
 
 
 def listed(graph: Reader, caller: Caller, query: ApprovalQuery) -> Listing[Approval]:
-    if query.status and query.status not in Approval.statuses():
-        raise Invalid.field("status", f"must be one of {', '.join(Approval.statuses())}")
-    keyed = {"run_id": query.run_id, "claim_id": query.claim_id, "project_id": query.space_id}
-    by = next(((name, value) for name, value in keyed.items() if value), (EVERY, None))
-    sight, known_at = people.sight_of(caller), graph.sequence_at(query.known_at)
-    where = sight.where(status=query.status, **keyed)
-    return Listing(*page_of(graph, Approval, query, sight, by=by, known_at=known_at, where=where))
+    return reading.listed_within(graph, people.sight_of(caller), Approval, query)

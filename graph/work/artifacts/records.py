@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field, WithJsonSchema, computed_field
 from claimgraph.graph.inputs import Identifier, Input, Name, Prose, text
 from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.managed.records import Sensitivity
+from claimgraph.graph.runs.records import BesideRun
 from claimgraph.graph.store.records import Record
-from claimgraph.graph.work.beside_run import BesideRun
 
 LARGEST_ARTIFACT = 16 * 2**20
 

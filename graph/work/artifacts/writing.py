@@ -17,7 +17,6 @@ from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.spaces.records import Session
 from claimgraph.graph.store.protocol import Edge
-from claimgraph.graph.work import beside_run
 from claimgraph.graph.work.artifacts import content
 from claimgraph.graph.work.artifacts.content import Content
 from claimgraph.graph.work.artifacts.records import Artifact, ArtifactFields, Checksum
@@ -53,7 +52,7 @@ def claim(tx: Transaction, caller: Caller, new: NewArtifact) -> Artifact:
     whose = {"run_id": run.id, "subject_id": run.subject_id} if run else {}
     artifact = changing.drafted(tx, Artifact, place, new, **whose)
     produced = [Edge(run.id, PRODUCED, artifact.id)] if run else []
-    return beside_run.create(tx, "artifact.claimed", artifact, link=produced)
+    return changing.create(tx, "artifact.claimed", artifact, link=produced)
 
 
 def upload(tx: Transaction, caller: Caller, artifact_id: str, given: Content, asked: Upload) -> Artifact:

@@ -7,11 +7,11 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
+from claimgraph.graph.managed.authority import manages_organization
 from claimgraph.graph.managed.changing import Act, edit_of
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.work.authority import manages_organization
 from claimgraph.graph.work.routing.records import (
     Health,
     PolicyFields,
@@ -57,7 +57,7 @@ def update_route(tx: Transaction, caller: Caller, route_id: str, edit: RouteEdit
     if (after := route.but(**fields)).name != route.name:
         raise Invalid.field("name", "cannot change, since policies, Spaces and tasks know the route by it")
     caller.fetch(tx, Provider, after.provider_id)
-    return changing.revise(tx, "route.updated", route, edit.reason, event_class="operator", **fields)  # type: ignore[arg-type]
+    return changing.revise(tx, "route.updated", route, edit.reason, event_class="operator", **fields)
 
 
 def set_status(tx: Transaction, caller: Caller, model: type[N], record_id: str, status: str, act: Act) -> N:
@@ -105,7 +105,7 @@ def _update(
     if (after.base_url, after.secret) != (provider.base_url, provider.secret):
         _require_callable(outside, tx.org_id, after.base_url, after.secret)
         fields["health"] = Health()
-    return changing.revise(tx, "provider.updated", provider, edit.reason, event_class="operator", **fields)  # type: ignore[arg-type]
+    return changing.revise(tx, "provider.updated", provider, edit.reason, event_class="operator", **fields)
 
 
 def _require_admin(caller: Caller) -> None:

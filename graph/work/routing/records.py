@@ -7,7 +7,7 @@ from pydantic import Field
 from claimgraph.graph.inputs import Identifier, Input, Name, Whole, text
 from claimgraph.graph.lifecycle import Lifecycle
 from claimgraph.graph.managed.records import ARCHIVABLE, Managed, RoutingDefaults, Sensitivity
-from claimgraph.graph.work.beside_run import BesideRun
+from claimgraph.graph.runs.records import BesideRun
 
 Amount = Annotated[int, Field(ge=0, le=10**12), Whole]
 Layer = Literal["safety_policy", "explicit", "task", "space", "global", "worker_default", "fallback"]

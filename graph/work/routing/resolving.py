@@ -1,7 +1,6 @@
 """Choosing a route: the first that is named, allowed and available, from the strongest layer down."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 from pydantic import Field
 
@@ -14,11 +13,16 @@ from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.managed.reading import Listing, ListQuery
-from claimgraph.graph.managed.records import RoutingDefaults, Sensitivity, Space, SpacePolicy
+from claimgraph.graph.managed.records import (
+    SENSITIVITY_RANK,
+    RoutingDefaults,
+    Sensitivity,
+    Space,
+    SpacePolicy,
+)
 from claimgraph.graph.runs.naming import named_run
 from claimgraph.graph.runs.records import Run
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.work import beside_run
 from claimgraph.graph.work.records import Task
 from claimgraph.graph.work.routing import availability, providers
 from claimgraph.graph.work.routing.records import (
@@ -91,7 +95,7 @@ def resolve_route(
     )
     facts = {"layer": made.layer, "route_id": made.route_id, "provider_id": made.provider_id}
     notable = made.status in ("fallback", "exhausted")
-    return beside_run.create(
+    return changing.create(
         tx,
         f"route.{made.status}",
         made,
@@ -110,7 +114,7 @@ def simulate(graph: Reader, caller: Caller, asked: Simulation) -> Choice:
     if task and task.policy_overrides.most_sensitive_context:
         levels.append(task.policy_overrides.most_sensitive_context)
     situation = Situation(
-        min(levels, key=_rank),
+        min(levels, key=SENSITIVITY_RANK.__getitem__),
         asked.explicit,
         task,
         space,
@@ -132,7 +136,7 @@ def choose(graph: Reader, caller: Caller, situation: Situation, now: str) -> Cho
         if name not in routes:
             return "unknown_route"
         provider = hosts[routes[name].provider_id]
-        if _rank(provider.most_sensitive) < _rank(situation.sensitivity):
+        if SENSITIVITY_RANK[provider.most_sensitive] < SENSITIVITY_RANK[situation.sensitivity]:
             return "too_sensitive"
         return "unhealthy" if provider.id in situation.unavailable else _down(routes[name], provider, now)
 
@@ -184,7 +188,3 @@ def _named(policy: PolicyFields, situation: Situation) -> dict[str, Layer]:
 
 def _down(route: ProviderRoute, provider: Provider, now: str) -> Obstacle | None:
     return "archived" if route.status == "archived" else availability.obstacle(provider, now)
-
-
-def _rank(sensitivity: Sensitivity) -> int:
-    return get_args(Sensitivity).index(sensitivity)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli.invocation import Invocation, given
-from claimgraph.api.cli.options import Subject
+from claimgraph.api.cli.options import Cursor, Subject
 from claimgraph.api.cli.terminal import line, quoted, show, styled
 from claimgraph.graph.wording import counted
 
@@ -26,7 +26,7 @@ def told(
     since: Annotated[str | None, Option(help="From this time.")] = None,
     until: Annotated[str | None, Option(help="Up to this time.")] = None,
     limit: Annotated[int, Option(help="At most this many.")] = 100,
-    cursor: Annotated[str | None, Option(help="From the page before.")] = None,
+    cursor: Cursor = None,
 ) -> None:
     """Find who was told what, and what has become of it since."""
     from claimgraph.graph.context.manifests import read_back

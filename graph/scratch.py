@@ -1,4 +1,4 @@
-"""A temporary database, for what an import or an export must remember and memory should not hold."""
+"""A temporary database, for what a job over a whole store must remember and memory should not hold."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
