@@ -13,6 +13,7 @@ from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS
 from claimgraph.graph.evidence.propagation import Change, propagate
 from claimgraph.graph.evidence.records import Belief, BeliefStatus, Claim, Observation
 from claimgraph.graph.inputs import DryRun, ExpectedVersion, Identifier, Input, Prose
+from claimgraph.graph.ledger.commands import lengthy
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.lifecycle import require_version
 from claimgraph.graph.managed.records import Managed
@@ -48,6 +49,7 @@ class EndedClaim:
     already_expired: Annotated[bool, Field(exclude_if=lambda flag: not flag)] = False
 
 
+@lengthy
 def supersede(tx: Transaction, caller: Caller, claim_id: str, decision: Supersession) -> EndedClaim:
     return _view(caller, *replace(tx, caller, Claim, claim_id, decision))
 
@@ -68,6 +70,7 @@ def replace(
     return end(tx, caller, claim, "superseded", decision.reason, replacement=replacement)
 
 
+@lengthy
 def revoke(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> EndedClaim:
     claim = to_decide(tx, caller, Claim, claim_id, decision)
     if claim.status == "revoked":
@@ -75,6 +78,7 @@ def revoke(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -
     return _view(caller, *end(tx, caller, claim, "revoked", decision.reason))
 
 
+@lengthy
 def expire(tx: Transaction, caller: Caller, claim_id: str, decision: Decision) -> EndedClaim:
     claim = to_decide(tx, caller, Claim, claim_id, decision)
     if claim.status == "expired":

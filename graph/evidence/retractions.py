@@ -19,6 +19,7 @@ from claimgraph.graph.evidence.records import Observation, RetractedSource, Retr
 from claimgraph.graph.evidence.retracted_sources import in_force, is_marked, marked
 from claimgraph.graph.evidence.spellings import Spelling, near_spellings
 from claimgraph.graph.inputs import DryRun, Identifier, Input, Name, Prose
+from claimgraph.graph.ledger.commands import lengthy
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.filters import Filter
 from claimgraph.graph.store.protocol import Edge, Event, Walk
@@ -97,6 +98,7 @@ def retract_and_advise(errand: Errand, new: NewRetraction) -> RetractionResult:
     return result
 
 
+@lengthy
 def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionResult:
     tx.dry_run = new.dry_run
     _require_well_formed(new)
@@ -141,6 +143,7 @@ def retract(tx: Transaction, caller: Caller, new: NewRetraction) -> RetractionRe
     )
 
 
+@lengthy
 def undo(tx: Transaction, caller: Caller, retraction_id: str, undoing: Undoing) -> RetractionResult:
     tx.dry_run = undoing.dry_run
     retraction, refs_shown = _readable(tx, caller, retraction_id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from time import perf_counter
 from typing import Any, Generic, TypeVar
 
@@ -20,9 +21,21 @@ from claimgraph.graph.ledger import replies
 from claimgraph.graph.ledger.replies import Idempotency, Reply
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import Store
+from claimgraph.graph.store.protocol import Overtaken, Store
 
 T = TypeVar("T")
+A = TypeVar("A", bound=Callable[..., Any])
+
+_LENGTHY: set[Callable[..., Any]] = set()
+
+
+def lengthy(action: A) -> A:
+    """Marks a command that may read for long before it writes, so that other organizations do not wait.
+
+    It must not rely on bookkeeping that is not ledgered, since a change to that does not overtake it.
+    """
+    _LENGTHY.add(action)
+    return action
 
 
 @dataclass(slots=True)
@@ -64,9 +77,23 @@ class Ledger:
 
     def commit(self, org_id: str, commands: Sequence[Command[Any]], patience: Patience | None = None) -> None:
         """Settle each command, once it is durable. If patience runs out, some are left unsettled."""
+        if patience:
+            self._commit(org_id, commands, patience)
+            return
+        for is_lengthy, alike in groupby(commands, lambda command: command.action in _LENGTHY):
+            self._commit(org_id, list(alike), None, lengthy=is_lengthy)
+
+    def _commit(
+        self,
+        org_id: str,
+        commands: Sequence[Command[Any]],
+        patience: Patience | None,
+        *,
+        lengthy: bool = False,
+    ) -> None:
         settled: Sequence[Outcome[Any] | Exception]
         try:
-            with self._store.write(org_id, patience) as session:
+            with self._store.write(org_id, patience, lengthy=lengthy) as session:
                 tx = Transaction(org_id, session, self._now(), patience)
                 settled = [_settle(tx, command) for command in commands]
                 if patience:
@@ -81,6 +108,10 @@ class Ledger:
         except Unavailable as error:
             settled = [error] * len(commands)
         except Exception as error:
+            # A retry through another process may have stored the same reply, which moves no head.
+            if lengthy and isinstance(error, Overtaken | Conflict):
+                self._commit(org_id, commands, patience)
+                return
             if len(commands) > 1:
                 for command in commands:
                     self.commit(org_id, [command], patience)

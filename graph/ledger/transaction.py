@@ -2,16 +2,27 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from os import urandom
-from typing import Any, Literal
+from typing import Literal
 
 import orjson
 
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.ledger.chain import SALT_BYTES
+from claimgraph.graph.ledger.pending import Pending
 from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import Changes, Edge, EdgeVersion, Event, Head, Search, Session, Version
+from claimgraph.graph.store.protocol import (
+    Edge,
+    EdgeVersion,
+    Event,
+    Head,
+    Search,
+    Session,
+    Subgraph,
+    Version,
+    Walk,
+)
 from claimgraph.graph.store.reader import Reader
-from claimgraph.graph.store.records import EVERY, Record, encode
+from claimgraph.graph.store.records import Record, encode
 
 EventClass = Literal["user-summary", "user-detail", "operator", "sensitive-redacted", "internal"]
 Payload = Mapping[str, object]
@@ -39,9 +50,7 @@ class Transaction(Reader):
         # The clock may step back, but `known_at` needs times that never do.
         self.now, self.wall_time = max(now, self.head.at), now
         self._committed = self.head
-        self._pending = Changes()
-        self._pending_ids: set[str] = set()
-        self._pending_entries: set[tuple[str, str]] = set()
+        self._pending = Pending()
 
     def emit(
         self,
@@ -60,26 +69,25 @@ class Transaction(Reader):
         """Append an event about a record, and make its changes. The payload must hold no user's text."""
         if self.patience and self.patience.spent():
             raise Impatient
-        relinking = unlink and (self._pending.linked or self._pending.rewritten_edges)
-        if relinking or (change and self._has_pending([r.id for r in change])):
+        relinking = unlink and (self._pending.changes.linked or self._pending.changes.rewritten_edges)
+        if relinking or (change and self._pending.touches([r.id for r in change])):
             self.flush()
         head, pending = self.head, self._pending
         sequence, access_sequence = head.sequence + 1, head.access_sequence
         digests = b""
-        for records, versions, born in ((add, pending.added, sequence), (change, pending.changed, None)):
+        for records, hold, born in ((add, pending.add, sequence), (change, pending.change, None)):
             for record in records:
                 body, salt = encode(record), urandom(SALT_BYTES)
-                versions.append(Version(record, body, salt, sequence, born))
+                hold(Version(record, body, salt, sequence, born))
                 digests += chain.version_digest(salt, type(record).__name__, body)
-                self._note_pending(record)
                 if record.governs_access:
                     access_sequence = sequence
         if unlink:
-            pending.unlinked += [(edge, sequence) for edge in unlink]
+            pending.unlink(unlink, sequence)
             digests += b"".join(map(chain.unlink_digest, unlink))
         if link:
             linked = [EdgeVersion(edge, urandom(SALT_BYTES), sequence) for edge in link]
-            pending.linked += linked
+            pending.link(linked)
             digests += b"".join([chain.link_digest(version.salt, version.edge) for version in linked])
         if erase:
             digests += b"".join([self._rewrite(stored, left, sequence) for stored, left in erase])
@@ -97,7 +105,7 @@ class Transaction(Reader):
             digests,
             head.hash or chain.genesis_hash(self.org_id),
         )
-        pending.events.append(event)
+        pending.changes.events.append(event)
         self.head = Head(sequence, chain.event_hash(event), self.now, access_sequence)
         return event
 
@@ -125,21 +133,24 @@ class Transaction(Reader):
 
     def keep(self, record: Record, *, replacing: Record | None) -> None:
         """Store bookkeeping that is not ledgered."""
-        if self._has_pending([record.id]):
+        if self._pending.touches([record.id]):
             self.flush()
-        versions = self._pending.changed if replacing else self._pending.added
-        versions.append(Version(record, encode(record), b"", began=0, born=self.head.sequence))
-        self._note_pending(record)
+        hold = self._pending.change if replacing else self._pending.add
+        hold(Version(record, encode(record), b"", began=0, born=self.head.sequence))
 
     def discard(self, records: Sequence[Record]) -> None:
         """Remove bookkeeping that is not ledgered."""
-        self._pending.deleted += records
-        self._pending_ids.update(record.id for record in records)
+        self._pending.delete(records)
+
+    def walk(self, walk: Walk) -> Subgraph:
+        if not walk.start or self._pending.redirects(walk):
+            return super().walk(walk)
+        return self._pending.lay_over(self._session.walk(walk))
 
     def begin_command(self, actor_id: str) -> None:
         self.actor_id, self.notes = actor_id, {}
         self.dry_run = self.recognized = False
-        self._head_before, self._sizes_before = self.head, self._sizes()
+        self._head_before, self._sizes_before = self.head, self._pending.sizes()
         self._command_reached_engine = False
         if self.patience:
             self.patience.renew()
@@ -154,30 +165,23 @@ class Transaction(Reader):
 
     def undo_command(self) -> bool:
         """Take back the running command. False if that now needs the whole transaction rolled back."""
-        for rows, size in zip(self._lists(), self._sizes_before, strict=True):
-            del rows[size:]
+        self._pending.cut_back(self._sizes_before)
         self.head = self._head_before
         return not self._command_reached_engine
 
     def flush(self) -> None:
-        sizes = self._sizes()
+        sizes = self._pending.sizes()
         if any(sizes):
-            self._session.write(self._pending, self.head)
+            self._session.write(self._pending.changes, self.head)
             self._command_reached_engine |= sizes != self._sizes_before
-            self._pending = Changes()
-            self._sizes_before = self._sizes()
-        self._pending_ids.clear()
-        self._pending_entries.clear()
+            self._pending = Pending()
+            self._sizes_before = self._pending.sizes()
 
     def _current(self, ids: Collection[str] | None = None, search: Search | None = None) -> Session:
         if ids is not None:
-            needed = self._has_pending(ids)
-        elif search is not None and not (
-            self._pending.changed or self._pending.rewritten or self._pending.deleted
-        ):
-            needed = not self._pending_entries.isdisjoint([(search.by, value) for value in search.values])
+            needed = self._pending.touches(ids)
         else:
-            needed = True
+            needed = search is None or self._pending.alters(search)
         if needed:
             self.flush()
         return self._session
@@ -188,36 +192,10 @@ class Transaction(Reader):
             label, body = type(left).__name__, encode(left)
             digest = chain.version_digest(stored.salt, label, stored.body)
             salt = chain.erased_salt(stored.salt, digest, sequence)
-            self._pending.rewritten.append(stored._replace(record=left, body=body, salt=salt))
-            self._note_pending(left)
+            self._pending.rewrite(stored._replace(record=left, body=body, salt=salt))
             return chain.version_digest(salt, label, body)
         if isinstance(stored, EdgeVersion) and isinstance(left, Edge):
             salt = chain.erased_salt(stored.salt, chain.link_digest(stored.salt, stored.edge), sequence)
-            self._pending.rewritten_edges.append(stored._replace(edge=left, salt=salt))
+            self._pending.changes.rewritten_edges.append(stored._replace(edge=left, salt=salt))
             return chain.link_digest(salt, left)
         raise TypeError("A record takes the place of a record, and an edge that of an edge.")
-
-    def _has_pending(self, ids: Collection[str]) -> bool:
-        return not self._pending_ids.isdisjoint(ids)
-
-    def _note_pending(self, record: Record) -> None:
-        self._pending_ids.add(record.id)
-        self._pending_entries.add((EVERY, ""))
-        for index in record.indexed:
-            self._pending_entries.add((index, getattr(record, index)))
-
-    def _lists(self) -> tuple[list[Any], ...]:
-        held = self._pending
-        return (
-            held.added,
-            held.changed,
-            held.unlinked,
-            held.linked,
-            held.rewritten,
-            held.rewritten_edges,
-            held.deleted,
-            held.events,
-        )
-
-    def _sizes(self) -> list[int]:
-        return list(map(len, self._lists()))

@@ -20,6 +20,10 @@ class Outdated(Unavailable):
     """The store must be migrated before it is used."""
 
 
+class Overtaken(Exception):
+    """Another process wrote to the organization during a `lengthy` session, which has written nothing."""
+
+
 def require_readable(schema_version: int, place: str, *, outdated: bool = False) -> None:
     """`outdated` admits an older store, for whoever is about to migrate it."""
     if schema_version < SCHEMA_VERSION and not outdated:
@@ -226,8 +230,13 @@ class Store(Protocol):
 
     def read(self, org_id: str, patience: Patience | None = None) -> AbstractContextManager[Session]: ...
 
-    def write(self, org_id: str, patience: Patience | None = None) -> AbstractContextManager[Session]:
-        """Holds the organization's head, and commits durably unless the block raises."""
+    def write(
+        self, org_id: str, patience: Patience | None = None, *, lengthy: bool = False
+    ) -> AbstractContextManager[Session]:
+        """Holds the organization's head, and commits durably unless the block raises.
+
+        A `lengthy` session holds up no other organization before its first write, which may be `Overtaken`.
+        """
 
     def organizations(self) -> list[str]: ...
 

@@ -72,7 +72,7 @@ def test_several_can_open_it_at_once(unindexed):
 def test_opening_a_store_that_has_them_waits_for_no_writer(tmp_path, monkeypatch):
     waits = []
     with closing(SqliteStore(tmp_path)) as store, store.write("org_a"):
-        monkeypatch.setattr(engine, "_wait_for_lock", waits.append)
+        monkeypatch.setattr(engine, "wait_for_lock", waits.append)
         SqliteStore(tmp_path).close()
     assert waits == []
 

@@ -14,7 +14,7 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.patience import Impatient, Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Walk
-from claimgraph.graph.store.sqlite import engine
+from claimgraph.graph.store.sqlite import transactions
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 from tests.store.notes import Ledgered, Note, add_notes
 
@@ -97,10 +97,11 @@ def test_commits_are_flushed_to_disk(tmp_path):
         assert (session.db.pragma("journal_mode"), session.db.pragma("synchronous")) == ("wal", 2)
 
 
-def test_a_lock_that_is_never_released_ends_in_a_clear_refusal(tmp_path, monkeypatch):
-    monkeypatch.setattr(engine, "LOCK_TIMEOUT_SECONDS", 0.01)
+@pytest.mark.parametrize("org_id", ["org_a", "org_b"])
+def test_a_lock_that_is_never_released_ends_in_a_clear_refusal(tmp_path, monkeypatch, org_id):
+    monkeypatch.setattr(transactions, "LOCK_TIMEOUT_SECONDS", 0.01)
     with closing(SqliteStore(tmp_path)) as store, store.write("org_a"):
-        with pytest.raises(Impatient), store.write("org_a", Patience()):
+        with pytest.raises(Impatient), store.write(org_id, Patience()):
             pass
-        with pytest.raises(Unavailable, match="locked"), store.write("org_a"):
+        with pytest.raises(Unavailable, match="locked"), store.write(org_id):
             pass

@@ -50,7 +50,10 @@ class Neo4jStore:
             yield Neo4jSession(reads.run, org_id, _on_a_live_connection(reads.head))
 
     @contextmanager
-    def write(self, org_id: str, patience: Patience | None = None) -> Iterator[Neo4jSession]:
+    def write(
+        self, org_id: str, patience: Patience | None = None, *, lengthy: bool = False
+    ) -> Iterator[Neo4jSession]:
+        """Each organization has a lock of its own here, so a lengthy session is like any other."""
         if patience:
             raise Impatient
         with self._session() as session:

@@ -1,30 +1,26 @@
-"""Opens the database, and runs transactions on it."""
+"""Opens the database, and lends connections to it."""
 
-import time
+from collections import defaultdict
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
-from types import TracebackType
-from typing import Any
+from threading import Lock
 
 import apsw
 
-from claimgraph.graph.errors import Conflict, Unavailable
+from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.migrations import Plan
-from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import SCHEMA_VERSION, Head, require_readable
+from claimgraph.graph.store.patience import Patience
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, require_readable
 from claimgraph.graph.store.sqlite import event_indexes
 from claimgraph.graph.store.sqlite.checkpointing import Checkpointer
 from claimgraph.graph.store.sqlite.scrubbing import scrub
-from claimgraph.graph.store.sqlite.session import SqliteSession
+from claimgraph.graph.store.sqlite.transactions import LOCK_TIMEOUT_SECONDS, Reading, Writing, wait_for_lock
 
 FILE_NAME = "claimgraph.db"
 APPLICATION_ID = int.from_bytes(b"CLGR")
-LOCK_TIMEOUT_SECONDS = 60
-LOCK_POLL_SECONDS = 0.001
 POLLS_BEFORE_OPENING_UNINDEXED = 1000
 IDLE_CONNECTIONS = 4
-STEPS_BETWEEN_PATIENCE_CHECKS = 2000
 
 _PRAGMAS = """
     PRAGMA synchronous = FULL;
@@ -34,9 +30,6 @@ _PRAGMAS = """
     PRAGMA cache_spill = 8000;
     PRAGMA journal_size_limit = 48000000;
 """
-_HEAD = "SELECT pk, sequence, hash, at, access_sequence FROM organizations WHERE id = ?"
-_BEGIN_READ = f"BEGIN; {_HEAD}"
-_BEGIN_WRITE = f"BEGIN IMMEDIATE; {_HEAD}"
 
 
 class SqliteStore:
@@ -45,6 +38,7 @@ class SqliteStore:
     def __init__(self, folder: Path, *, outdated: bool = False) -> None:
         self.path = folder / FILE_NAME
         self._idle: list[apsw.Connection] = []
+        self._turns: defaultdict[str, Lock] = defaultdict(Lock)
         self._checkpointer = Checkpointer(self._connect)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -55,11 +49,11 @@ class SqliteStore:
         except (OSError, apsw.Error) as error:
             raise Unavailable(f"Cannot open the store in {folder}: {error}") from error
 
-    def read(self, org_id: str, patience: Patience | None = None) -> "_Transaction":
-        return _Transaction(self, org_id, _BEGIN_READ, patience)
+    def read(self, org_id: str, patience: Patience | None = None) -> Reading:
+        return Reading(self, org_id, patience)
 
-    def write(self, org_id: str, patience: Patience | None = None) -> "_Transaction":
-        return _Transaction(self, org_id, _BEGIN_WRITE, patience)
+    def write(self, org_id: str, patience: Patience | None = None, *, lengthy: bool = False) -> Writing:
+        return Writing(self, org_id, patience, self._turns[org_id], lengthy=lengthy)
 
     def organizations(self) -> list[str]:
         return list(self.sequences())
@@ -113,7 +107,7 @@ class SqliteStore:
 
     def _connect(self) -> apsw.Connection:
         db = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
-        db.set_busy_handler(_wait_for_lock)
+        db.set_busy_handler(wait_for_lock)
         # Otherwise SQLite plans a statement afresh whenever it is given other values.
         db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, True)
         db.execute(_PRAGMAS).fetchall()
@@ -130,7 +124,7 @@ class SqliteStore:
             require_readable(db.pragma("user_version"), str(self.path.parent), outdated=outdated)
             if db.pragma("user_version") == SCHEMA_VERSION:
                 db.set_busy_handler(
-                    lambda polls: polls < POLLS_BEFORE_OPENING_UNINDEXED and _wait_for_lock(polls)
+                    lambda polls: polls < POLLS_BEFORE_OPENING_UNINDEXED and wait_for_lock(polls)
                 )
                 event_indexes.add_missing(db)
         finally:
@@ -146,7 +140,7 @@ def _create_schema(db: apsw.Connection) -> None:
         except apsw.BusyError:
             # SQLite does not call the busy handler when two processes switch mode at once.
             attempts += 1
-            if not _wait_for_lock(attempts):
+            if not wait_for_lock(attempts):
                 raise
     db.execute("BEGIN IMMEDIATE")
     if db.pragma("schema_version") == 0:
@@ -154,58 +148,3 @@ def _create_schema(db: apsw.Connection) -> None:
         db.pragma("application_id", APPLICATION_ID)
         db.pragma("user_version", SCHEMA_VERSION)
     db.execute("COMMIT")
-
-
-def _wait_for_lock(attempts: int) -> bool:
-    """Poll often: SQLite's own back-off would starve a server behind an import's run of commits."""
-    time.sleep(LOCK_POLL_SECONDS)
-    return attempts < LOCK_TIMEOUT_SECONDS / LOCK_POLL_SECONDS
-
-
-class _Transaction:
-    def __init__(self, store: SqliteStore, org_id: str, begin: str, patience: Patience | None) -> None:
-        self._store, self._org_id, self._begin, self._patience = store, org_id, begin, patience
-
-    def __enter__(self) -> SqliteSession:
-        try:
-            db = self._db = self._store.borrow()
-        except apsw.Error as error:
-            raise self._translated(error) from error
-        try:
-            db.set_busy_handler(None if self._patience else _wait_for_lock)
-            rows: list[Any] = db.execute(self._begin, (self._org_id,)).fetchall()
-        except apsw.Error as error:
-            self.__exit__(type(error), error, None)
-            raise
-        if self._patience:
-            db.set_progress_handler(self._patience.spent, STEPS_BETWEEN_PATIENCE_CHECKS)
-        org, *head = rows[0] if rows else (None,)
-        return SqliteSession(db, self._org_id, org, Head(*head))
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        db = self._db
-        try:
-            db.set_progress_handler(None)
-            if error is None:
-                db.execute("COMMIT")
-            elif db.in_transaction:
-                db.execute("ROLLBACK")
-        except apsw.Error as failure:
-            error = failure
-        finally:
-            self._store.give_back(db)
-        if isinstance(error, apsw.Error):
-            raise self._translated(error) from error
-
-    def _translated(self, error: apsw.Error) -> Exception:
-        if self._patience and isinstance(error, apsw.BusyError | apsw.InterruptError):
-            return Impatient()
-        if isinstance(error, apsw.ConstraintError) and "nodes.id" in str(error):
-            return Conflict("A record with one of these ids already exists.")
-        if isinstance(error, apsw.SQLError | apsw.ConstraintError | apsw.BindingsError):
-            return RuntimeError(error)
-        if isinstance(error, apsw.FullError):
-            return Unavailable("The store's disk is full. Free some space, and try again.")
-        return Unavailable(f"The store is unavailable: {error}")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import apsw
 
 from claimgraph.graph.store.protocol import Changes, Head, Version
-from claimgraph.graph.store.records import Record, decode, index_keys
+from claimgraph.graph.store.records import Record, decode, index_key, index_keys
 from claimgraph.graph.store.sqlite.clauses import array
 
 _PK = "(SELECT pk FROM nodes WHERE id = ?)"
@@ -86,15 +86,17 @@ def _add(db: apsw.Connection, org_id: str, org: int, versions: list[Version]) ->
 def _change(
     db: apsw.Connection, org_id: str, org: int, versions: list[Version], *, in_place: bool = False
 ) -> None:
-    stored = _stored_keys(db, org_id, org, [version.record.id for version in versions])
+    stored = _stored(db, org, [version.record.id for version in versions])
     ended, nodes = [], []
     dropped: list[tuple[bytes, int]] = []
     entered: list[tuple[bytes, int]] = []
     for record, body, salt, began, _, _ in versions:
-        pk, old_keys = stored[record.id]
-        new_keys = set(index_keys(org_id, record).values())
-        dropped += [(key, pk) for key in old_keys - new_keys]
-        entered += [(key, pk) for key in new_keys - old_keys]
+        pk, old = stored[record.id]
+        for index in record.indexed:
+            if (before := getattr(old, index)) != (after := getattr(record, index)):
+                for value, entries in ((before, dropped), (after, entered)):
+                    if value is not None:
+                        entries.append((index_key(org_id, type(record).__name__, index, value), pk))
         nodes.append((began, salt, body, pk))
         if record.ledgered and not in_place:
             ended.append((began, pk))
@@ -105,21 +107,17 @@ def _change(
 
 
 def _delete(db: apsw.Connection, org_id: str, org: int, records: list[Record]) -> None:
-    stored = _stored_keys(db, org_id, org, [record.id for record in records]).values()
-    db.executemany(_DROP_INDEX_ENTRY, [(key, pk) for pk, keys in stored for key in keys])
+    stored = _stored(db, org, [record.id for record in records]).values()
+    entries = [(key, pk) for pk, record in stored for key in index_keys(org_id, record).values()]
+    db.executemany(_DROP_INDEX_ENTRY, entries)
     for rows in ("edges WHERE source", "edges WHERE target", "past_versions WHERE node", "nodes WHERE pk"):
         db.executemany(f"DELETE FROM {rows} = ?", [(pk,) for pk, _ in stored])
 
 
-def _stored_keys(
-    db: apsw.Connection, org_id: str, org: int, ids: Collection[str]
-) -> dict[str, tuple[int, set[bytes]]]:
+def _stored(db: apsw.Connection, org: int, ids: Collection[str]) -> dict[str, tuple[int, Record]]:
     rows = db.execute(
         """SELECT n.id, n.pk, n.label, n.body FROM json_each(?) j CROSS JOIN nodes n ON n.id = j.value
            WHERE n.org = ?""",
         (array(ids), org),
     )
-    return {
-        record_id: (pk, set(index_keys(org_id, decode(label, body)).values()))
-        for record_id, pk, label, body in rows
-    }
+    return {record_id: (pk, decode(label, body)) for record_id, pk, label, body in rows}
