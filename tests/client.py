@@ -1,5 +1,21 @@
 """A caller of the HTTP API, with shorthand for the records that most tests need."""
 
+from contextlib import contextmanager
+
+import httpx
+
+from tests.waiting import GIVE_UP_SECONDS
+
+
+def http_to(url, **options):
+    return httpx.Client(base_url=url, timeout=GIVE_UP_SECONDS, trust_env=False, **options)
+
+
+@contextmanager
+def connected(url, issued):
+    with http_to(url) as http:
+        yield Client(http, issued)
+
 
 def data(response, status=None):
     assert response.status_code in ((status,) if status else (200, 201)), response.text

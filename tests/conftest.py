@@ -3,13 +3,12 @@
 from contextlib import nullcontext
 from pathlib import Path
 
-import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.audit.signing import KEY_FILE_NAME
-from tests.client import Client
+from tests.client import Client, http_to
 from tests.neo4j import servers as neo4j_servers
 from tests.servers import new_owner_in, serving_in_thread
 
@@ -90,7 +89,7 @@ def graph(shared_store):
 def http(shared_store):
     with (
         serving_in_thread(shared_store) as url,
-        httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
+        http_to(url) as http,
     ):
         yield http
 

@@ -3,7 +3,8 @@
 from types import SimpleNamespace
 
 from tests.client import cited, data
-from tests.evidence.acts import retract, this_moment, undo
+from tests.clocks import this_moment
+from tests.evidence.acts import retract, undo
 
 
 def tell_story(owner):

@@ -8,7 +8,8 @@ from claimgraph.graph.evidence.origins import origins_of
 from claimgraph.graph.store.protocol import Walk
 from tests.cli.in_process import ESCAPED, HOSTILE, InProcess
 from tests.client import data
-from tests.evidence.acts import retract, this_moment, undo, uphold
+from tests.clocks import this_moment
+from tests.evidence.acts import retract, undo, uphold
 
 CRITICAL, TRACK_RECORDS = "/v1/analysis/critical-sources", "/v1/analysis/track-records"
 TALLIES = ("observations", "retracted", "supports", "contradicted", "contradicts", "overruled")

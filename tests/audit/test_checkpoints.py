@@ -2,13 +2,11 @@ import gzip
 import ssl
 import stat
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import pytest
 import trustme
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import log_audit_view, system
 from claimgraph.graph.audit import checkpoints, ledger_tree, signing
 from claimgraph.graph.audit.checkpoints import Checkpoint
@@ -19,6 +17,7 @@ from claimgraph.graph.outside.permissions import Outside
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import refusal
+from tests.clocks import from_now
 from tests.stand_in import stand_in
 
 
@@ -59,7 +58,7 @@ def test_one_is_signed_each_day_on_which_the_ledger_grew(empty_store, tmp_path):
     graph, caller = opened(empty_store, tmp_path, str(tmp_path / "sent"))
 
     def sent_after(hours):
-        graph.now = lambda: clock.shifted(clock.now(), timedelta(hours=hours))
+        graph.now = lambda: from_now(hours=hours)
         graph.perform(caller, checkpoints.sign_daily)
         return [Checkpoint.model_validate_json(p.read_bytes()).size for p in sorted(tmp_path.glob("sent/*"))]
 

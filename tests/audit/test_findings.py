@@ -4,8 +4,9 @@ from claimgraph.graph import clock
 from claimgraph.graph.audit.findings import FindingQuery, find_leads, findings
 from tests.cli.in_process import ESCAPED, HOSTILE, InProcess
 from tests.client import cited, data, refusal
+from tests.clocks import this_moment
 from tests.context.packs import compiled
-from tests.evidence.acts import retract, this_moment, undo
+from tests.evidence.acts import retract, undo
 from tests.servers import run_command
 from tests.spaces.bound import Bound
 from tests.work.running import in_flight, reconcile, started

@@ -5,7 +5,6 @@ from contextlib import closing
 from random import Random
 
 import apsw
-import httpx
 import pytest
 
 from claimgraph.api.settings import Settings
@@ -18,7 +17,7 @@ from claimgraph.graph.store.protocol import Event
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
-from tests.client import Client
+from tests.client import Client, http_to
 from tests.servers import new_owner_in, serving_in_thread
 
 LEDGERED = "node IN (SELECT pk FROM nodes WHERE began > 0)"
@@ -94,7 +93,7 @@ SCHEMES = {
 def honest(tmp_path_factory):
     settings = Settings(data=tmp_path_factory.mktemp("honest"))
     with settings.open_graph() as graph:
-        with serving_in_thread(settings) as url, httpx.Client(base_url=url, trust_env=False) as http:
+        with serving_in_thread(settings) as url, http_to(url) as http:
             story = tell_story(Client(http, new_owner_in(graph)))
         story.checkpoint = graph.perform(graph.operator(), checkpoints.sign)
     story.folder, story.org_id = settings.folder, story.checkpoint.org_id

@@ -1,21 +1,18 @@
 """Honest stores verify, on either engine."""
 
-from datetime import timedelta
-
 import pytest
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph import clock
 from claimgraph.graph.audit import accounts, ledger_tree, verification
 from claimgraph.graph.audit.verification import verify
 from claimgraph.graph.erasure import retention
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
 from claimgraph.graph.evidence import rivals
 from claimgraph.graph.evidence.records import Observation
-from claimgraph.graph.service import ClaimGraph
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import data
+from tests.clocks import ahead
 from tests.formats.titen_lines import claim, imported, observation
 
 
@@ -100,7 +97,7 @@ def test_a_store_with_a_purge_retention_and_a_restore_behind_it_verifies(empty_s
         graph.perform(operator, purge, oldest.id, PurgeOptions())
         output = oldest.but(id=oldest.new_id(), kind="tool_result", fingerprint=None)
         graph.write(operator, lambda tx, _: tx.add("observation.appended", output))
-        later = ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(days=10)))
+        later = ahead(graph, days=10)
         purged = verify(graph.store, operator.org_id).erased
         graph.write(operator, retention.set_policy, retention.PolicyChange(days={"tool_output": 9}))
         later.perform(operator, retention.apply, retention.Sweep())

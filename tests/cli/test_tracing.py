@@ -5,7 +5,8 @@ import pytest
 
 from tests.cli.in_process import ESCAPED, HOSTILE, InProcess
 from tests.client import data
-from tests.evidence.acts import ids, retract, this_moment
+from tests.clocks import this_moment
+from tests.evidence.acts import ids, retract
 
 
 @pytest.fixture

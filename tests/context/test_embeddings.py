@@ -3,9 +3,7 @@
 import subprocess
 import sys
 import threading
-import time
 
-import httpx
 import pytest
 
 from claimgraph.api.settings import Settings
@@ -14,12 +12,13 @@ from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.evidence.records import Observation
-from tests.client import Client, data
+from tests.client import Client, data, http_to
 from tests.context.packs import asking
 from tests.context.test_index import Potters, context, erase
 from tests.context.test_search import flood, found, said, scores
 from tests.evidence.acts import retract
 from tests.servers import new_owner_in, run_command, serving_in_thread
+from tests.waiting import eventually
 
 NAME = Settings.model_fields["embedding_model"].default
 DOG, PETS = "Ingrid has a golden retriever puppy", "Who owns a dog?"
@@ -39,7 +38,7 @@ def model():
 def semantic_http(shared_store, model):
     with (
         serving_in_thread(shared_store.model_copy(update={"embeddings": True})) as url,
-        httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
+        http_to(url) as http,
     ):
         yield http
 
@@ -132,10 +131,7 @@ def test_a_long_backlog_is_embedded_in_the_background_and_the_answer_says_so(age
     dog = said(agent, DOG)
     flood(agent, [f"Shelf {n} is full" for n in range(10)])
     assert how(agent) == (False, True, "building", "enabled")
-    for _ in range(600):
-        if how(agent)[0]:
-            break
-        time.sleep(0.1)
+    eventually(lambda: how(agent)[0])
     assert found(agent, PETS) == [dog]
 
 

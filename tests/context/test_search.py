@@ -2,10 +2,9 @@
 
 import json
 
-import httpx
 import pytest
 
-from tests.client import Client, cited, data, observation, refusal
+from tests.client import Client, cited, data, http_to, observation, refusal
 from tests.context.packs import asking, compiled, given
 from tests.evidence.acts import retract, undo, withdraw
 from tests.servers import new_owner_in, run_command, serving_as_process
@@ -216,7 +215,7 @@ def test_a_write_is_found_at_once_whichever_process_made_it_and_after_a_kill(sha
     table.write_text("claim,evidence,label,source\nThe celadon crazed,Fine cracks,supports,log\n")
 
     def answer(server, write=lambda client: None):
-        with httpx.Client(base_url=server.url, timeout=120, trust_env=False) as http:
+        with http_to(server.url) as http:
             write(client := Client(http, issued))
             return scores(client, "celadon")
 

@@ -1,19 +1,18 @@
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
-import httpx
 import pytest
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph import clock
 from claimgraph.graph.access.records import Organization
 from claimgraph.graph.context import compiler
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
 from claimgraph.graph.errors import Unavailable
+from claimgraph.graph.evidence.observations import NewObservation, observe
 from claimgraph.graph.store.sqlite import engine
-from tests.client import Client, cited, data, observation, refusal
+from tests.client import cited, connected, data, observation, refusal
+from tests.clocks import this_moment
 from tests.erasure.traces import SECRET, files_holding, held, require_gone
 from tests.servers import new_owner, run_command, serving_as_process
 from tests.store.notes import Ledgered, add_notes
@@ -76,8 +75,7 @@ def test_the_past_searches_and_manifests_show_it_redacted(owner, graph):
     context = compiled(owner, "crowns")
     assert data(owner.get("/v1/observations", q="Marrowby"))["observations"]
     assert data(owner.get("/v1/claims", q="Quillfeather"))["claims"]
-    then = clock.now()
-    time.sleep(0.002)  # Times are in milliseconds.
+    then = this_moment()
 
     # Through another opening of the store, as the command line would.
     graph.perform(graph.operator(owner.org_id), purge, secret, PurgeOptions())
@@ -186,8 +184,7 @@ def test_no_live_claim_rests_on_what_is_purged_while_sixteen_clients_cite_it(own
 def test_no_byte_of_it_is_left_in_the_folder_of_a_running_server(tmp_path):
     settings = Settings(data=tmp_path / "store")
     issued = new_owner(settings)
-    with serving_as_process(settings) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
-        owner = Client(http, issued)
+    with serving_as_process(settings) as server, connected(server.url, issued) as owner:
         for content in (SECRET, SECRET * 500):
             secret = data(owner.post("/v1/observations", observation(content=content), key=str(len(content))))
             claim = owner.claim(secret["observation_id"], statement=SECRET)
@@ -202,15 +199,17 @@ def test_no_byte_of_it_is_left_in_the_folder_of_a_running_server(tmp_path):
     assert run_command(Settings(data=tmp_path / "copy"), "verify").returncode == 0
 
 
-@pytest.mark.sqlite_only
-def test_a_purge_is_not_acknowledged_while_a_reader_keeps_the_text(owner, graph, operator, monkeypatch):
-    secret = owner.observe("Thistledown hid the ledger.")
-    monkeypatch.setattr(engine, "LOCK_TIMEOUT_SECONDS", 0.5)
-    with graph.store.read(owner.org_id), pytest.raises(Unavailable, match="long read"):
-        graph.perform(operator, purge, secret, PurgeOptions())
-    monkeypatch.undo()
-    assert graph.perform(operator, purge, secret, PurgeOptions()).already_purged
-    assert graph.store.path.with_name("claimgraph.db-wal").stat().st_size < 100_000
+def test_a_purge_is_not_acknowledged_while_a_reader_keeps_the_text(tmp_path, monkeypatch):
+    with Settings(data=tmp_path).open_graph() as graph:
+        operator, new = graph.operator(create=True), NewObservation(**observation(content=SECRET))
+        secret = graph.write(operator, observe, new).observation_id
+        monkeypatch.setattr(engine, "LOCK_TIMEOUT_SECONDS", 0.5)
+        with graph.store.read(operator.org_id), pytest.raises(Unavailable, match="long read"):
+            graph.perform(operator, purge, secret, PurgeOptions())
+        monkeypatch.undo()
+        assert files_holding(tmp_path, "Quillfeather")
+        assert graph.perform(operator, purge, secret, PurgeOptions()).already_purged
+        assert files_holding(tmp_path, "Quillfeather") == []
 
 
 def test_rows_that_moved_between_pages_leave_no_copy_behind(tmp_path):

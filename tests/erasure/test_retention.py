@@ -1,13 +1,11 @@
-from datetime import timedelta
-
 import pytest
 
 from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import system
 from claimgraph.graph.erasure import backups, retention
 from claimgraph.graph.erasure.retention import CLASSES, PolicyChange, Sweep
-from claimgraph.graph.service import ClaimGraph
 from tests.client import data, refusal
+from tests.clocks import ahead
 from tests.erasure.acts import artifact, conversation, remembered, told
 from tests.erasure.traces import SECRET, held, require_accounted_for
 from tests.servers import run_command
@@ -17,8 +15,7 @@ from tests.work import running
 
 @pytest.fixture
 def later(graph):
-    """The same store, to a process whose clock is ten days ahead."""
-    return ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(days=10)))
+    return ahead(graph, days=10)
 
 
 @pytest.fixture

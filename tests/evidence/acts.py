@@ -1,8 +1,5 @@
 """Shorthand for acting on evidence over HTTP."""
 
-import time
-
-from claimgraph.graph import clock
 from tests.client import cited, data
 
 
@@ -43,10 +40,3 @@ def history(client, claim):
 
 def ids(records):
     return [record["id"] for record in records]
-
-
-def this_moment():
-    """A time after all that has been written, and before all that will be."""
-    moment = clock.now()
-    time.sleep(0.002)
-    return moment

@@ -2,7 +2,8 @@ from collections import Counter
 
 from claimgraph.graph.evidence.explanation import ExplainQuery, explain
 from tests.client import data
-from tests.evidence.acts import moves, retract, this_moment, undo
+from tests.clocks import this_moment
+from tests.evidence.acts import moves, retract, undo
 from tests.servers import run_command
 
 

@@ -1,12 +1,5 @@
-import time
-
 from tests.client import data, refusal
-
-
-def moment_after(client, claim):
-    """The time of the claim's last change, once the clock has moved on from it."""
-    time.sleep(0.002)
-    return data(client.get(f"/v1/claims/{claim}/history"))["history"][-1]["at"]
+from tests.clocks import this_moment
 
 
 def test_history_keeps_who_did_what_and_why(owner):
@@ -28,7 +21,7 @@ def test_history_keeps_who_did_what_and_why(owner):
 
 def test_late_news_does_not_rewrite_what_was_known(owner):
     claim = owner.claim(owner.observe(), valid_from="2001-01-01")
-    then = moment_after(owner, claim)
+    then = this_moment()
     paths = ["/v1/claims", "/v1/observations", f"/v1/claims/{claim}", f"/v1/claims/{claim}/evidence"]
     before = [data(owner.get(path)) for path in paths]
     late = owner.claim(owner.observe(), valid_from="2001-02-01")
@@ -43,7 +36,7 @@ def test_the_past_is_read_with_todays_access(owner):
     workspace_id = owner.workspace("Glaze", owner)
     source = owner.observe(visibility="team", workspace_id=workspace_id)
     claim = owner.claim(source, workspace_id=workspace_id)
-    then = moment_after(owner, claim)
+    then = this_moment()
     (membership,) = data(owner.get("/v1/memberships", workspace_id=workspace_id))["memberships"]
     data(owner.delete(f"/v1/memberships/{membership['id']}"))
     refusal(owner.get(f"/v1/claims/{claim}/evidence", known_at=then), 404)

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.client import data, refusal
-from tests.evidence.acts import cite, end, ids, retract, this_moment, undo, uphold, withdraw
+from tests.clocks import this_moment
+from tests.evidence.acts import cite, end, ids, retract, undo, uphold, withdraw
 
 
 def explain(client, claim, **query):

@@ -2,15 +2,14 @@
 
 import json
 import threading
-from datetime import timedelta
 
 import pytest
 
-from claimgraph.graph import clock, serving
+from claimgraph.graph import serving
 from claimgraph.graph.extraction import calling, extracting
 from claimgraph.graph.extraction.selecting import NewExtraction
-from claimgraph.graph.service import ClaimGraph
 from tests.client import data, refusal
+from tests.clocks import ahead
 from tests.erasure.traces import held
 from tests.extraction.models import completion, extract, failed, proposals, retract, saying, suggestion
 
@@ -120,7 +119,7 @@ def test_at_most_three_providers_are_tried_and_the_evidence_stays_eligible(owner
 
 @pytest.mark.parametrize("manner", ["silent", "dripping"])
 def test_a_slow_model_is_given_up_on(owner, model, configure, manner):
-    configure(extraction_seconds=0.3)
+    configure(extraction_seconds=2)  # Time enough to connect, or the model would count as unreachable.
     over = threading.Event()
 
     def drips():
@@ -137,7 +136,7 @@ def test_a_slow_model_is_given_up_on(owner, model, configure, manner):
     finally:
         over.set()
     assert outcome(made) == ("failed", ["unfinished"])
-    assert "within 0.3 seconds" in made["extraction"]["detail"]
+    assert "within 2 seconds" in made["extraction"]["detail"]
 
 
 @pytest.mark.parametrize("reply", [(400, {}, b""), (200, {"content-length": "900"}, b"{")])
@@ -219,7 +218,7 @@ def test_an_extraction_that_was_cut_off_frees_its_evidence_in_time(
         with pytest.raises(ZeroDivisionError):
             served.perform(operator, extracting.extract, NewExtraction())
     assert extract(owner)["skipped"] == {"already_read": [seen]}
-    later = ClaimGraph(served.store, lambda: clock.shifted(clock.now(), timedelta(minutes=5)))
+    later = ahead(served, minutes=5)
     later.outside = served.outside
     assert len(later.perform(operator, extracting.extract, NewExtraction()).proposals) == 1
 

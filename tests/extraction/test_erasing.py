@@ -1,11 +1,8 @@
 """A proposal may repeat anything that its model was shown, and so goes with any of it."""
 
-from datetime import timedelta
-
 import pytest
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import system
 from claimgraph.graph.erasure import purging, retention
 from claimgraph.graph.evidence import observations
@@ -13,8 +10,8 @@ from claimgraph.graph.extraction import deciding, extracting
 from claimgraph.graph.extraction.records import Proposal
 from claimgraph.graph.extraction.selecting import NewExtraction
 from claimgraph.graph.inputs import parse
-from claimgraph.graph.service import ClaimGraph
 from tests.client import data, observation, refusal
+from tests.clocks import ahead
 from tests.erasure.acts import delete, ids
 from tests.erasure.traces import SECRET, files_holding, held, require_accounted_for, require_gone
 from tests.extraction.models import accept, extract, proposals, proposed, reject, saying, suggestion
@@ -78,7 +75,7 @@ def test_a_rules_proposal_goes_with_its_observation_once_decided(owner, graph, d
 
 def expire(graph, owner, **days):
     data(owner.patch("/v1/retention", days=days))
-    later = ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(days=10)))
+    later = ahead(graph, days=10)
     later.perform(system(owner.org_id), retention.chore)
 
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from tests.servers import environment
+from tests.waiting import GIVE_UP_SECONDS
 
-GIVE_UP_SECONDS = 120
 PRELOADED = [
     "claimgraph.api.cli.main",
     "claimgraph.api.worker",

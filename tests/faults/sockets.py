@@ -2,29 +2,13 @@
 
 import json
 import socket
-import time
-from contextlib import contextmanager, suppress
-
-import httpx
+from contextlib import suppress
 
 from claimgraph.graph.evidence.records import Observation
-from tests.client import Client, data, observation
-from tests.faults.forks import GIVE_UP_SECONDS
+from tests.client import data, observation
+from tests.waiting import GIVE_UP_SECONDS
 
 LARGE_ANSWER = "/v1/observations?limit=1000"
-
-
-@contextmanager
-def connected(server, issued):
-    with httpx.Client(base_url=server.url, timeout=GIVE_UP_SECONDS, trust_env=False) as http:
-        yield Client(http, issued)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + GIVE_UP_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.02)
 
 
 def store_a_large_answer(client):

@@ -10,11 +10,10 @@ import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.api.wire.pacing import LEAST_BYTES_PER_CHECK
-from tests.client import data, observation
+from tests.client import connected, data, observation
 from tests.faults.forks import serving
 from tests.faults.sockets import (
     LARGE_ANSWER,
-    connected,
     having_sent,
     not_reading,
     refuses,
@@ -22,10 +21,10 @@ from tests.faults.sockets import (
     store_a_large_answer,
     store_a_long_stream,
     the_rest,
-    wait_until,
 )
 from tests.servers import new_owner
 from tests.streams import listening
+from tests.waiting import eventually
 
 LENIENT = {"SECONDS_PER_CHECK": 0.05, "LEAST_BYTES_PER_CHECK": -math.inf}
 """Nobody is dropped for being slow until the test has its clients in place, however busy the machine is."""
@@ -37,7 +36,7 @@ def stocked(tmp_path_factory):
     """A store, and the key of an organization that has a large answer and many events."""
     store = Settings(data=tmp_path_factory.mktemp("stocked"))
     owner = new_owner(store)
-    with serving(store) as server, connected(server, owner) as client:
+    with serving(store) as server, connected(server.url, owner) as client:
         store_a_large_answer(client)
     with store.open_graph() as graph:
         store_a_long_stream(graph, owner["org_id"])
@@ -53,7 +52,7 @@ def served(stocked):
         def serve(**limits):
             constants = {f"api.wire.pacing.{name}": value for name, value in (LENIENT | limits).items()}
             server = stack.enter_context(serving(store, constants, later=STRICT))
-            client = stack.enter_context(connected(server, owner))
+            client = stack.enter_context(connected(server.url, owner))
             client.server = server
             return client
 
@@ -77,7 +76,7 @@ def all_let_go(client):
     round_trip(client)
     before = open_sockets(client)
     yield
-    wait_until(lambda: open_sockets(client) <= before)
+    eventually(lambda: open_sockets(client) <= before)
 
 
 def grow_strict(client):
@@ -130,7 +129,7 @@ def test_a_request_that_is_never_finished_is_dropped(served, stage):
     with having_sent(client, sent) as raw:
         grow_strict(client)
         if sent:
-            wait_until(lambda: refuses(raw))
+            eventually(lambda: refuses(raw))
         assert b"HTTP/1.1 400" not in the_rest(raw)
 
 
@@ -169,7 +168,7 @@ def test_a_crowd_of_idle_connections_gives_way_to_callers(served):
     with listening(client, cursor="latest") as stream, ExitStack() as stack:
         crowd = [stack.enter_context(having_sent(client)) for _ in range(50)]
         assert client.observe() == next(stream)["resource_id"]
-        wait_until(lambda: sum(refuses(raw, b"\r\n") for raw in crowd) >= 41)
+        eventually(lambda: sum(refuses(raw, b"\r\n") for raw in crowd) >= 41)
 
 
 def test_unread_answers_give_way_to_newer_ones(served):

@@ -10,9 +10,8 @@ from functools import partial
 import pytest
 
 from claimgraph.api.settings import Settings
-from tests.client import data, observation, refusal
+from tests.client import connected, data, observation, refusal
 from tests.faults.forks import serving
-from tests.faults.sockets import connected
 from tests.faults.trials import EAGER_CHECKPOINTS, Trial
 from tests.servers import new_owner, run_command
 
@@ -92,7 +91,7 @@ def test_files_that_cannot_grow_do_the_same(tmp_path):
 def test_a_store_on_a_full_disk_can_be_backed_up_to_another(disk, tmp_path):
     store = Settings(data=disk / "store")
     owner = new_owner(store)
-    with serving(store) as server, connected(server, owner) as client:
+    with serving(store) as server, connected(server.url, owner) as client:
         client.observe()
         fill(disk)
         refusal(client.post("/v1/observations", observation()), 503)
@@ -109,7 +108,7 @@ def stocked(tmp_path_factory):
     """A store of which every kind of output is larger than `ROOM`, and a claim and a Space in it."""
     store = Settings(data=tmp_path_factory.mktemp("stocked"))
     owner = new_owner(store)
-    with serving(store) as server, connected(server, owner) as client:
+    with serving(store) as server, connected(server.url, owner) as client:
         sources = [client.observe(os.urandom(8000).hex()) for _ in range(12)]
         for _ in range(40):
             claim = client.claim(*sources[1:], contradicts=sources[:1], statement=os.urandom(1900).hex())

@@ -9,22 +9,21 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from tests.client import data, observation
-from tests.faults.forks import GIVE_UP_SECONDS, serving
+from tests.client import connected, data, observation
+from tests.faults.forks import serving
 from tests.faults.sockets import (
     LARGE_ANSWER,
-    connected,
     having_sent,
     not_reading,
     request,
     store_a_large_answer,
     store_a_long_stream,
     the_rest,
-    wait_until,
 )
 from tests.faults.trials import Trial
 from tests.servers import new_owner, serving_as_process
 from tests.streams import listening
+from tests.waiting import GIVE_UP_SECONDS, eventually
 
 UNHURRIED = (
     sys.executable,
@@ -66,7 +65,7 @@ def test_a_stop_ends_streams_refuses_newcomers_and_finishes_the_writes_in_flight
         serving_as_process(
             empty_store, "--workers", workers, command=UNHURRIED, stderr=subprocess.PIPE
         ) as server,
-        connected(server, owner) as client,
+        connected(server.url, owner) as client,
         empty_store.open_graph() as graph,
         ExitStack() as stack,
     ):
@@ -76,13 +75,13 @@ def test_a_stop_ends_streams_refuses_newcomers_and_finishes_the_writes_in_flight
             writes = [in_flight(client, "/v1/observations", observation()) for _ in range(6)]
             writes.append(in_flight(client, "/mcp", REMEMBER, **MCP))
             server.terminate()
-            wait_until(lambda: port_is_closed(client))
+            eventually(lambda: port_is_closed(client))
             assert [list(stream) for stream in streams] == [[]] * 4
             assert server.poll() is None
         answers = [the_rest(stack.enter_context(raw)) for raw in writes]
         assert [answer[9:12] for answer in answers] == [b"201"] * 6 + [b"200"]
         assert (server.wait(GIVE_UP_SECONDS), server.stderr.read()) == (0, "")
-    with serving(empty_store) as server, connected(server, owner) as client:
+    with serving(empty_store) as server, connected(server.url, owner) as client:
         assert len(data(client.get("/v1/observations"))["observations"]) == 7
 
 
@@ -102,7 +101,11 @@ def test_no_client_that_is_idle_or_deaf_holds_up_a_stop(empty_store):
         "api.cli.serving.SECONDS_TO_DRAIN": for_ever,
         "api.wire.pacing.SECONDS_PER_CHECK": for_ever,
     }
-    with serving(empty_store, constants) as server, connected(server, owner) as client, ExitStack() as stack:
+    with (
+        serving(empty_store, constants) as server,
+        connected(server.url, owner) as client,
+        ExitStack() as stack,
+    ):
         store_a_large_answer(client)
         with empty_store.open_graph() as graph:
             store_a_long_stream(graph, client.org_id)
@@ -124,12 +127,12 @@ def test_workers_do_not_outlive_a_killed_supervisor(empty_store):
     owner = new_owner(empty_store)
     with (
         serving_as_process(empty_store, "--workers", "2", start_new_session=True) as server,
-        connected(server, owner) as client,
+        connected(server.url, owner) as client,
     ):
         try:
             client.observe()
             server.kill()
-            wait_until(lambda: port_is_closed(client))
+            eventually(lambda: port_is_closed(client))
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(server.pid, signal.SIGKILL)

@@ -7,12 +7,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
-import httpx
-
-from tests.client import Client
-from tests.faults.forks import GIVE_UP_SECONDS, Server, require_intact
+from tests.client import Client, http_to
+from tests.faults.forks import Server, require_intact
 from tests.faults.writers import Writer
 from tests.servers import new_owner
+from tests.waiting import GIVE_UP_SECONDS
 
 ORGANIZATIONS, WRITERS = 2, 6
 MOST_WRITES_BEFORE_A_FAULT = 60
@@ -61,9 +60,7 @@ class Trial:
         if self._clients[place]:
             self._clients[place].close()
         url = self.servers[place].listening().url
-        self._clients[place] = httpx.Client(
-            base_url=url, timeout=GIVE_UP_SECONDS, trust_env=False, verify=False
-        )
+        self._clients[place] = http_to(url, verify=False)
 
     def client(self, writer):
         return Client(self._routing.choice(self._clients), writer.issued)

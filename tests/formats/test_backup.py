@@ -9,7 +9,6 @@ from contextlib import closing
 from hashlib import sha256
 from threading import Event
 
-import httpx
 import pytest
 
 from claimgraph.api.settings import Settings
@@ -22,7 +21,7 @@ from claimgraph.graph.formats.backup.archive import Archive
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import EventSearch
 from tests.cli.conftest import CommandLine
-from tests.client import Client, cited, data, observation, refusal
+from tests.client import Client, cited, data, http_to, observation, refusal
 from tests.servers import environment, serving_in_thread
 
 AWKWARD = 'Line\r\n["end","x"] \u2028 \x1b[0m \x85 窯 🔥 \\'
@@ -105,7 +104,7 @@ def original(tmp_path_factory):
 
     cli = CommandLine(Original.settings)
     Original.issued = [cli.json("org", "create", name) for name in ("Kiln", "Mill")]
-    with serving_in_thread(Original.settings) as url, httpx.Client(base_url=url, trust_env=False) as http:
+    with serving_in_thread(Original.settings) as url, http_to(url) as http:
         owners = [Client(http, issued) for issued in Original.issued]
         Original.claim, Original.receipt = live_a_little(owners[0])
         live_a_little(owners[1])
@@ -124,7 +123,7 @@ def test_a_restored_store_is_the_same_byte_for_byte(original, empty_store, monke
 
 def test_a_restored_store_carries_on_where_the_first_stopped(original, empty_store):
     assert CommandLine(empty_store).json("restore", original.file) == original.report
-    with serving_in_thread(empty_store) as url, httpx.Client(base_url=url, trust_env=False) as http:
+    with serving_in_thread(empty_store) as url, http_to(url) as http:
         owner, stranger = (Client(http, issued) for issued in original.issued)
         assert data(owner.get(f"/v1/claims/{original.claim}/explain")) == original.explained
         assert (
@@ -169,7 +168,7 @@ def test_a_backup_is_whole_while_a_server_writes(empty_store, tmp_path, monkeypa
 
     with (
         serving_in_thread(empty_store) as url,
-        httpx.Client(base_url=url, timeout=60, trust_env=False) as http,
+        http_to(url) as http,
         ThreadPoolExecutor() as pool,
     ):
         writer = pool.submit(keep_writing, Client(http, issued))

@@ -12,8 +12,9 @@ from claimgraph.graph.formats.prov import ProvQuery
 from claimgraph.graph.formats.selection import select
 from tests.cli.in_process import InProcess
 from tests.client import cited, data, refusal
+from tests.clocks import this_moment
 from tests.context.packs import compiled
-from tests.evidence.acts import retract, this_moment
+from tests.evidence.acts import retract
 from tests.work import running
 
 PATH = "/v1/audit/prov"

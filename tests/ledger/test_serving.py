@@ -16,8 +16,7 @@ from claimgraph.graph.shared_reads import LARGEST_BATCH
 from claimgraph.graph.store import patience
 from tests.client import data, observation, refusal
 from tests.store.notes import Note, add_notes
-
-GIVE_UP_SECONDS = 20
+from tests.waiting import GIVE_UP_SECONDS
 
 
 def served(settings, scenario):
@@ -178,7 +177,9 @@ def test_a_chore_is_done_again_after_it_fails(empty_store, caplog):
 def test_a_chore_with_nothing_to_wait_for_rests_until_the_ledger_grows(empty_store):
     rounds, ticks = [], []
 
-    async def after_some_ticks():
+    async def rounds_after_some_ticks(least):
+        while len(rounds) < least:
+            await asyncio.sleep(0.001)
         ticks.clear()
         while len(ticks) < 20:
             await asyncio.sleep(0.001)
@@ -188,9 +189,9 @@ def test_a_chore_with_nothing_to_wait_for_rests_until_the_ledger_grows(empty_sto
         operator = graph.graph.operator(create=True)
         chores = [Chore(rounds.append, 0.001, can_rest=True), Chore(ticks.append, 0.001)]
         doing = asyncio.create_task(graph.do_chores(chores))
-        before = await after_some_ticks()
+        before = await rounds_after_some_ticks(1)
         await graph.write(operator, organizations.log_audit_view, "test")
-        after = await after_some_ticks()
+        after = await rounds_after_some_ticks(2)
         doing.cancel()
         return before, after
 
@@ -224,6 +225,6 @@ def test_a_chore_that_gives_way_takes_a_twentieth_of_a_busy_process_and_all_of_a
 def test_an_iterator_that_runs_out_in_a_thread_fails_its_request_and_does_not_hang_it(shared_store):
     async def scenario(graph):
         with pytest.raises(RuntimeError, match="ran out"):
-            await asyncio.wait_for(graph.in_thread(next, iter(())), 30)
+            await graph.in_thread(next, iter(()))
 
     served(shared_store, scenario)

@@ -4,14 +4,13 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-import httpx
 import pytest
 import trustme
 
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.errors import Invalid, Unavailable
 from claimgraph.graph.store.protocol import SCHEMA_VERSION
-from tests.client import Client, data, observation, refusal
+from tests.client import Client, data, http_to, observation, refusal
 from tests.faults.trials import Trial
 from tests.neo4j.java import JavaServer
 from tests.neo4j.servers import borrowed, connected, wipe
@@ -171,9 +170,7 @@ def test_without_the_server_requests_get_503_until_it_returns(server, caplog):
 
         def serve(scheme):
             url = stack.enter_context(serving_in_thread(given(server, scheme)))
-            return Client(
-                stack.enter_context(httpx.Client(base_url=url, timeout=120, trust_env=False)), issued
-            )
+            return Client(stack.enter_context(http_to(url)), issued)
 
         direct, routed, idle = clients = [serve("bolt"), serve("neo4j"), serve("bolt")]
         with ThreadPoolExecutor(8) as pool:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import httpx
 import pytest
 
 from claimgraph.graph import clock
@@ -10,14 +9,14 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.formats.backup import archive, restoring
 from claimgraph.graph.store.neo4j.engine import Neo4jStore
 from tests.cli.conftest import CommandLine
-from tests.client import Client, data
+from tests.client import Client, data, http_to
 from tests.formats.test_backup import everything, folder, restore
 from tests.neo4j.servers import connected
 from tests.servers import serving_in_thread
 
 
 def answers(settings, issued, earlier):
-    with serving_in_thread(settings) as url, httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
+    with serving_in_thread(settings) as url, http_to(url) as http:
         owner = Client(http, issued)
         said = {
             "disputes": data(owner.get("/v1/disputes", limit=1000)),

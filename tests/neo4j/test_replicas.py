@@ -4,13 +4,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-import httpx
 import pytest
 
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import EventSearch
-from tests.client import Client, data, observation, refusal
+from tests.client import Client, data, http_to, observation, refusal
 from tests.servers import new_owner_in, serving_as_process
 
 CLIENTS, ROUNDS = 32, 3
@@ -23,8 +22,8 @@ def connections(shared_store, graph):
     with (
         serving_as_process(shared_store) as first,
         serving_as_process(shared_store) as second,
-        httpx.Client(base_url=first.url, timeout=120, trust_env=False) as one,
-        httpx.Client(base_url=second.url, timeout=120, trust_env=False) as other,
+        http_to(first.url) as one,
+        http_to(second.url) as other,
     ):
         yield one, other
 

@@ -2,10 +2,8 @@
 
 from contextlib import contextmanager
 
-import httpx
-
 from claimgraph.graph import clock
-from tests.client import Client, cited, data, observation
+from tests.client import Client, cited, data, http_to, observation
 from tests.neo4j.bolt import listening
 from tests.servers import new_owner_in, serving_in_thread
 
@@ -16,7 +14,7 @@ def quiet_service(store):
     with (
         store.open_graph() as graph,
         serving_in_thread(store) as url,
-        httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
+        http_to(url) as http,
     ):
         yield lambda: Client(http, new_owner_in(graph))
 

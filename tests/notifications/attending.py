@@ -39,11 +39,3 @@ def started(client, **space):
 
 def move(client, run_id, to, **fields):
     data(client.post(f"/v1/runs/{run_id}/transition", to=to, **fields))
-
-
-def eventually(look):
-    for _ in range(600):
-        if found := look():
-            return found
-        time.sleep(0.05)
-    raise AssertionError("It never happened.")

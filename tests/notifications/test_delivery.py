@@ -5,22 +5,22 @@ from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
-import httpx
 import pytest
 from standardwebhooks import Webhook
 
-from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import system
 from claimgraph.graph.notifications import projection, queue
 from claimgraph.graph.notifications.channels import Result
 from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.serving import ServedGraph
-from tests.client import Client, data, refusal
-from tests.notifications.attending import attempts, eventually, notifications, shake
+from tests.client import connected, data, refusal
+from tests.clocks import from_now
+from tests.notifications.attending import attempts, notifications, shake
 from tests.servers import new_owner, serving_as_process, serving_in_thread
 from tests.stand_in import stand_in
 from tests.streams import listening
+from tests.waiting import eventually
 
 SIGNING = "whsec_" + b64encode(b"a key that only tests use").decode()
 ENDPOINTS = "/v1/notification-endpoints"
@@ -52,17 +52,16 @@ def me(store, monkeypatch):
         pass
 
     def round_(seconds=0):
-        graph.now = graph.ledger._now = lambda: clock.shifted(clock.now(), timedelta(seconds=seconds))
+        graph.now = graph.ledger._now = lambda: from_now(seconds=seconds)
         graph.perform(system(me.org_id), notify)
 
     monkeypatch.setattr(ServedGraph, "do_chores", no_chores)
     settings, issued = store
     with (
         serving_in_thread(settings) as url,
-        httpx.Client(base_url=url, trust_env=False) as http,
+        connected(url, issued) as me,
         settings.open_graph() as graph,
     ):
-        me = Client(http, issued)
         me.round, me.graph = round_, graph
         yield me
 
@@ -225,8 +224,7 @@ def test_an_endpoint_that_could_never_work_is_refused_by_name(me, receiver):
 def test_a_killed_server_loses_no_queued_notification(store, receiver):
     settings, issued = store
     receiver.statuses["/hook"] = 503
-    with serving_as_process(settings) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
-        me = Client(http, issued)
+    with serving_as_process(settings) as server, connected(server.url, issued) as me:
         webhook(me, receiver)
         shake(me, "tried")
         eventually(lambda: attempts(me)[0]["error"])
@@ -235,9 +233,8 @@ def test_a_killed_server_loses_no_queued_notification(store, receiver):
         server.wait()
     receiver.statuses.clear()
     receiver.requests.clear()
-    with serving_as_process(settings) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
+    with serving_as_process(settings) as server, connected(server.url, issued) as me:
         eventually(lambda: len(receiver.requests) == 2)
-        me = Client(http, issued)
         eventually(lambda: states(me) == [("accepted",)] * 2)
         sent = [
             Webhook(SIGNING).verify(r.body, dict(r.headers))["data"]["notification_id"]

@@ -1,15 +1,15 @@
 import json
 import logging
-import time
 
 import httpx
 import pytest
 
 from claimgraph.api.logs import JsonLines
 from claimgraph.graph.evidence import observations
-from tests.client import observation, refusal
+from tests.client import http_to, observation, refusal
 from tests.servers import serving_as_process
 from tests.system.operating import TOKEN, operator_of, scraped
+from tests.waiting import eventually
 
 PRIVATE = "marmalade"
 
@@ -18,18 +18,19 @@ def test_any_worker_answers_for_all_and_requests_are_not_logged(empty_store, cap
     settings = empty_store.model_copy(update={"operator_token": TOKEN})
     with (
         serving_as_process(settings, "--workers", "2") as server,
-        httpx.Client(
-            base_url=server.url, trust_env=False, timeout=60, headers={"connection": "close"}
-        ) as http,
+        http_to(server.url, headers={"connection": "close"}) as http,
     ):
         admin, workers, sent = operator_of(http), set(), 0
         while len(workers) < 2 and sent < 5000:
             workers.add(admin.get("/v1/system/diagnostics").json()["data"]["process_id"])
             sent += 1
-        totals = [0]
-        while totals[-1] < sent and len(totals) < 300:
-            time.sleep(0.1)
-            totals.append(scraped(admin)["requests_total", "system.diagnostics", "200"])
+        totals = []
+
+        def all_are_counted():
+            totals.append(scraped(admin).get(("requests_total", "system.diagnostics", "200"), 0))
+            return totals[-1] >= sent
+
+        eventually(all_are_counted)
     assert (len(workers), totals[-1], totals) == (2, sent, sorted(totals))
     assert "system.diagnostics" not in capfd.readouterr().err
 

@@ -4,10 +4,8 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
-
 from claimgraph.api import wire
-from tests.client import Client
+from tests.client import Client, http_to
 from tests.servers import new_owner
 from tests.wire.fuzz import sealed_server
 from tests.wire.samples import operations
@@ -31,7 +29,7 @@ SHOWN = [
 
 def record(folder):
     by_name = {each.name: each for each in operations()}
-    with sealed_server(folder) as (settings, url), httpx.Client(base_url=url, trust_env=False) as http:
+    with sealed_server(folder) as (settings, url), http_to(url) as http:
         owner = Client(http, new_owner(settings))
         scene = Scene(owner, folder / "roots" / owner.org_id, "ada")
         for operation in map(by_name.get, SHOWN):

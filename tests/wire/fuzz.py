@@ -13,7 +13,6 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-import httpx
 import hypothesis
 import requests
 import schemathesis
@@ -22,7 +21,7 @@ from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
 from claimgraph.api.settings import Settings
-from tests.client import Client
+from tests.client import Client, http_to
 from tests.servers import new_owner, serving_as_process
 from tests.wire.samples import IN_FIELD, leaves, operations, placed
 from tests.wire.scene import Scene
@@ -86,7 +85,7 @@ def fuzz(folder, cases, seed, only=""):
     report = Report()
     with (
         sealed_server(folder) as (settings, url),
-        httpx.Client(base_url=url, trust_env=False, timeout=120) as http,
+        http_to(url) as http,
         requests.Session() as session,
     ):
         session.trust_env = False

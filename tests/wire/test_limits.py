@@ -15,6 +15,7 @@ from claimgraph.graph.errors import Busy
 from claimgraph.graph.ledger import queue
 from tests.client import observation, refusal
 from tests.streams import listening
+from tests.waiting import eventually
 from tests.wire.samples import operations, parts
 
 pytestmark = pytest.mark.sqlite_only
@@ -86,11 +87,12 @@ def test_a_key_can_hold_only_so_many_streams(owner, monkeypatch):
         refused = owner.get("/v1/notifications/stream")
         assert "2 streams" in refusal(refused, 503)
         assert refused.headers["retry-after"] == "1"
-    for _ in range(6000):
+
+    def there_is_room():
         with owner.http.stream("GET", refused.url, headers=refused.request.headers) as again:
-            if again.status_code == 200:
-                return
-    pytest.fail("Streams that were closed still count.")
+            return again.status_code == 200
+
+    eventually(there_is_room)
 
 
 def test_writes_past_the_queues_length_are_refused_and_never_run(

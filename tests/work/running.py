@@ -1,12 +1,9 @@
 """Shorthand for tasks and runs."""
 
-from datetime import timedelta
-
-from claimgraph.graph import clock
 from claimgraph.graph.access.organizations import system
-from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.work import recovery
 from tests.client import data
+from tests.clocks import ahead
 
 WORKER_SCOPES = [
     f"{domain}:{verb}" for domain in ("tasks", "runs", "workers") for verb in ("read", "write")
@@ -74,6 +71,4 @@ def events(who, **query):
 
 
 def notice_lapses(graph, who, seconds_later):
-    """Do the chore as a process whose clock is ahead."""
-    later = ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(seconds=seconds_later)))
-    later.perform(system(who.org_id), recovery.notice_lapses)
+    ahead(graph, seconds=seconds_later).perform(system(who.org_id), recovery.notice_lapses)

@@ -1,9 +1,6 @@
-from datetime import timedelta
-
-from claimgraph.graph import clock
-from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.work import pulses
 from tests.client import data, refusal
+from tests.clocks import ahead
 from tests.work.running import events, in_flight, items, move, notice_lapses, read, reconcile, started
 
 
@@ -52,7 +49,7 @@ def test_a_run_that_falls_silent_in_mid_effect_is_unknown(owner, graph):
 
 def test_a_heartbeat_puts_off_the_lapse(owner, graph, operator):
     run = started(owner, heartbeat_seconds=1000)
-    later = ClaimGraph(graph.store, lambda: clock.shifted(clock.now(), timedelta(seconds=900)))
+    later = ahead(graph, seconds=900)
     later.write(operator, pulses.beat, run, pulses.Heartbeat())
     notice_lapses(graph, owner, 1500)
     assert read(owner, "runs", run)["status"] == "running"

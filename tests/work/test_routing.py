@@ -1,12 +1,10 @@
-from datetime import timedelta
-
 import pytest
 
-from claimgraph.graph import clock
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.work.routing import availability, providers
 from claimgraph.graph.work.routing.records import Provider, ProviderFields
 from tests.client import data, refusal
+from tests.clocks import from_now
 from tests.stand_in import stand_in
 from tests.work.asking import agent_of, events_about, kinds_about, run_in, task_in
 
@@ -79,7 +77,7 @@ def test_a_spent_quota_holds_until_the_next_period(owner, graph, operator):
     assert simulate(agent, explicit="fast")[2] == ["quota_exhausted"]
     assert data(agent.get("/v1/routing/health"))["items"][0]["obstacle"] == "quota_exhausted"
     spent = graph.read(operator, lambda reader, _: reader.get(Provider, host))
-    assert availability.obstacle(spent, clock.shifted(clock.now(), timedelta(days=32))) is None
+    assert availability.obstacle(spent, from_now(days=32)) is None
 
 
 def test_a_check_sends_the_operators_secret_and_keeps_none_of_it(owner, graph, operator, monkeypatch):
@@ -91,7 +89,7 @@ def test_a_check_sends_the_operators_secret_and_keeps_none_of_it(owner, graph, o
         assert "401" in graph.perform(operator, availability.check, host).problem
         assert simulate(owner, explicit="local")[2] == ["unhealthy"]
         down = graph.read(operator, lambda reader, _: reader.get(Provider, host))
-        assert availability.obstacle(down, clock.shifted(clock.now(), timedelta(minutes=6))) is None
+        assert availability.obstacle(down, from_now(minutes=6)) is None
         assert "hush" not in owner.get(f"/v1/providers/{host}").text
         graph.perform(operator, availability.check, host)
     assert data(owner.get(f"/v1/providers/{host}/health"))["state"] == "healthy"
