@@ -1,8 +1,10 @@
 """One serving process, set up from the environment."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import signal
 import sys
 from multiprocessing import parent_process
@@ -15,8 +17,11 @@ from claimgraph.api.settings import Settings
 from claimgraph.api.wire.metrics import SHARED_FOLDER_VARIABLE
 from claimgraph.api.wire.operations import OperatorSettings
 
+_M_ARENA_MAX = -8
+
 
 def service() -> Service:
+    _share_one_heap()
     # A warning can quote the value that it is about.
     logging.captureWarnings(True)
     settings, pool = Settings(), os.environ.get(SHARED_FOLDER_VARIABLE)
@@ -30,6 +35,12 @@ def service() -> Service:
     if supervisor := parent_process():
         Thread(target=_stop_after, args=(supervisor,), name="orphan-watch", daemon=True).start()
     return app
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and what an index's builder frees in its own is lost to the others."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _stop_after(supervisor: BaseProcess) -> None:
