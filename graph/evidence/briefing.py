@@ -76,18 +76,15 @@ def brief(graph: Reader, caller: Caller, query: BriefingQuery) -> Briefing:
         if (before.status, before.trust) != (after.status, after.trust) and caller.sees(after)
     }
 
-    citing = graph.walk(
-        Walk([each.id for each in observations], RELATIONS, "downstream", 1, None, caller.sight)
-    )
     relations: dict[str, set[Relation]] = {}
-    for edge in citing.edges:
+    for edge in graph.links([each.id for each in observations], RELATIONS, "downstream"):
         relations.setdefault(edge.target, set()).add(RELATIONS[edge.type])
     support = graph.walk(Walk({*relations, *moved}, (SUPPORTS,), "upstream", where=caller.sight))
     now = OriginSets(citations_in(support))
     then = OriginSets(citations_in(support._replace(nodes=support.nodes | supposed | moved)))
 
     affected = []
-    for belief_id in sorted({*relations, *moved}):
+    for belief_id in sorted(support.nodes.keys() & {*relations, *moved}):
         before = cast("Belief", support.nodes[belief_id])
         after, origins = moved.get(belief_id, before), (now.count(belief_id), then.count(belief_id))
         affected.append(

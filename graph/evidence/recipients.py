@@ -23,7 +23,8 @@ class Recipient:
 
 def recipients(graph: Reader, caller: Caller, beliefs: Collection[str], falling: set[str]) -> list[Recipient]:
     """One for each principal and run. Whoever was told the most that falls comes first."""
-    nodes, _, edges = graph.walk(Walk(beliefs, (RETRIEVED_INTO,), "downstream", 1, None, caller.sight))
+    ever_given = {edge.source for edge in graph.links(beliefs, (RETRIEVED_INTO,), "downstream")}
+    nodes, _, edges = graph.walk(Walk(ever_given, (RETRIEVED_INTO,), "downstream", 1, None, caller.sight))
     told: defaultdict[tuple[str, str | None], list[Edge]] = defaultdict(list)
     for edge in edges:
         manifest = vars(nodes[edge.target])
