@@ -33,8 +33,8 @@ class Meter:
     def __getattr__(self, name):
         member = getattr(self._real, name)
 
-        def call(*arguments):
-            result = member(*arguments)
+        def call(*arguments, **options):
+            result = member(*arguments, **options)
             if hasattr(result, "__enter__"):
                 return self._session(result)
             self._rows.append(
