@@ -137,6 +137,7 @@ def test_a_claim_meets_the_rules_of_any_claim(owner):
     seen, private, purged = observation(), observation(visibility="private"), observation(purged=True)
     elsewhere, recalled = observation(subject_id="glaze"), observation(source_type="recalled")
     a, b = claim(seen), claim(seen)
+    middle = claim(seen, a)
     for lines, words in [
         ([claim(contradicts=[seen])], "at least one supporting source"),
         ([claim(seen, seen)], "repeats an earlier source"),
@@ -153,6 +154,7 @@ def test_a_claim_meets_the_rules_of_any_claim(owner):
         ([replaced(claim(seen, kind="decision"), by=a), a], "same kind"),
         ([replaced(a, by=b), replaced(b, by=a)], "leads back"),
         ([replaced(a, by=b), b | {"sources": [source(a)]}], "rests on the claim"),
+        ([replaced(a, by=b), middle, b | {"sources": [source(middle)]}], "rests on the claim"),
         ([a | {"sources": [source(b)]}, b | {"sources": [source(a)]}], "support itself"),
         ([a | {"sources": [source(seen), source(a, "contradicts")]}], "another claim"),
     ]:

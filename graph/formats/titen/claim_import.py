@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from pyroaring import BitMap
+
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import Trust, highest, outranks
 from claimgraph.graph.errors import Invalid, Refusal
@@ -15,7 +17,7 @@ from claimgraph.graph.evidence.sources import require_may_bear
 from claimgraph.graph.evidence.standing import Standing, standing
 from claimgraph.graph.formats.titen.admission import Admission, approved_elsewhere, ceiling_for
 from claimgraph.graph.formats.titen.entries import ClaimEntry
-from claimgraph.graph.formats.titen.needs import edges_into, links, needed_first, reachable
+from claimgraph.graph.formats.titen.needs import edges_into, links, needed_first
 from claimgraph.graph.formats.titen.reading import on_line
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.store.protocol import Edge, Event
@@ -26,6 +28,7 @@ def store_claims(tx: Transaction, admission: Admission, new: Sequence[ClaimEntry
     edges = {claim_id: edges_into(entry) for claim_id, entry in entries.items()}
     between = [edge for each in edges.values() for edge in each if edge.source in entries]
     _require_no_circles(entries, between)
+    _require_independent_replacements(entries, between)
     order = [claim_id for group in needed_first(entries, between) for claim_id in group]
 
     stored: dict[str, Claim] = {}
@@ -112,9 +115,24 @@ def _require_no_circles(entries: Mapping[str, ClaimEntry], between: Sequence[Edg
         except CycleError as cycle:
             first = min(entries[claim_id].number for claim_id in cycle.args[1])
             raise on_line(first, Invalid.field(field, problem)) from None
+
+
+def _require_independent_replacements(entries: Mapping[str, ClaimEntry], between: Sequence[Edge]) -> None:
+    if not (replacements := [edge for edge in between if edge.type == SUPERSEDES]):
+        return
     # A support that was attached later may have come after the supersession, when that is allowed.
-    _, resting_on = links(e for e in between if e.type == SUPPORTS and "created_at" not in remarks_on(e))
-    for edge in between:
-        if edge.type == SUPERSEDES and edge.source in reachable([edge.target], resting_on):
+    supports, _ = links(e for e in between if e.type == SUPPORTS and "created_at" not in remarks_on(e))
+    # In one pass, since a walk for each replacement would be quadratic on a long chain.
+    place: dict[str, int] = {}
+    beneath: dict[str, BitMap] = {}
+    for claim_id in TopologicalSorter(supports).static_order():
+        place[claim_id] = len(place)
+        held = BitMap([place[claim_id]])
+        for support in supports.get(claim_id, ()):
+            held |= beneath[support]
+        held.run_optimize()
+        beneath[claim_id] = held
+    for edge in replacements:
+        if edge.target in place and place[edge.target] in beneath.get(edge.source, ()):
             refusal = Invalid.field("superseded_by", "rests on the claim that it would replace")
             raise on_line(entries[edge.target].number, refusal)
