@@ -83,9 +83,20 @@ class Client:
     def workspace(self, name, *members, role="member"):
         workspace_id = data(self.post("/v1/workspaces", name=name))["workspace_id"]
         for member in members:
-            joining = {"principal_id": member.principal_id, "principal_kind": "agent", "role": role}
-            data(self.post("/v1/memberships", workspace_id=workspace_id, **joining))
+            self.add_member(workspace_id, member, role)
         return workspace_id
+
+    def add_member(self, workspace_id, member, role="member"):
+        joining = {"principal_id": member.principal_id, "principal_kind": "agent", "role": role}
+        data(self.post("/v1/memberships", workspace_id=workspace_id, **joining))
+
+    def remove_member(self, workspace_id, member):
+        listed = data(self.get("/v1/memberships", workspace_id=workspace_id))["memberships"]
+        (membership,) = (each for each in listed if each["principal_id"] == member.principal_id)
+        data(self.delete(f"/v1/memberships/{membership['id']}"))
+
+    def project(self, reference):
+        return data(self.post("/v1/projects/resolve", reference=reference, create=True))["project_id"]
 
     def observe(self, content="The thermocouple read 1,240 degrees.", **fields):
         return data(self.post("/v1/observations", observation(content=content, **fields)))["observation_id"]

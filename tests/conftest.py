@@ -8,9 +8,10 @@ from hypothesis import HealthCheck, settings
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.audit.signing import KEY_FILE_NAME
+from tests.cli.installed import CommandLine
 from tests.client import Client, http_to
 from tests.neo4j import servers as neo4j_servers
-from tests.servers import new_owner_in, serving_in_thread
+from tests.servers import new_owner_in, root_of, serving_in_thread
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -113,9 +114,25 @@ def stranger(new_organization):
 @pytest.fixture
 def notes(shared_store, owner):
     """An empty folder under the owner's root. Requests name it as "notes", or by its whole path."""
-    folder = Path(shared_store.roots[0].replace("{org}", owner.org_id)) / "notes"
+    folder = root_of(shared_store, owner.org_id) / "notes"
     folder.mkdir(parents=True)
     return folder
+
+
+@pytest.fixture
+def space(owner):
+    return owner.space()
+
+
+@pytest.fixture
+def owners_store(shared_store, owner):
+    """The settings with which a command acts in the owner's organization."""
+    return shared_store.model_copy(update={"org": owner.org_id})
+
+
+@pytest.fixture
+def cli(owners_store):
+    return CommandLine(owners_store)
 
 
 @pytest.fixture

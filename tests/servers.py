@@ -48,6 +48,10 @@ def new_owner(settings):
         return new_owner_in(graph)
 
 
+def root_of(settings, org_id):
+    return Path(settings.roots[0].replace("{org}", org_id))
+
+
 def environment(settings):
     """This process's environment, with a store's settings in place of any that the developer has."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("CLAIMGRAPH_")}

@@ -1,8 +1,13 @@
 """A web server on loopback that stands in for another host."""
 
+import ssl
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import trustme
+
+from claimgraph.graph.outside import network
 
 
 @contextmanager
@@ -38,3 +43,13 @@ def stand_in(answer, tls=None):
             yield server
         finally:
             server.shutdown()
+
+
+def trusted_tls(name, monkeypatch):
+    """A stand-in's `tls`, with a certificate for this name that claimgraph's own calls trust."""
+    authority, serving = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(name).configure_cert(serving)
+    trusting = ssl.create_default_context()
+    authority.configure_trust(trusting)
+    monkeypatch.setattr(network, "_tls", lambda: trusting)
+    return serving

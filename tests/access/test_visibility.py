@@ -40,8 +40,7 @@ def test_visibility_decides_who_reads_even_for_a_root_key(owner, stranger, visib
     author = owner.colleague()
     workspace_id = owner.workspace("Glaze", author)
     teammate = owner.colleague()
-    joining = {"principal_id": teammate.principal_id, "principal_kind": "agent", "role": "reader"}
-    data(owner.post("/v1/memberships", workspace_id=workspace_id, **joining))
+    owner.add_member(workspace_id, teammate, "reader")
     records = recorded(author, visibility, workspace_id=workspace_id)
     assert [sees(client, records) for client in (author, teammate, owner, stranger)] == expected
 
@@ -54,8 +53,7 @@ def test_an_author_who_leaves_a_workspace_loses_its_team_records(owner):
     author = owner.colleague()
     workspace_id = owner.workspace("Glaze", author)
     records = recorded(author, "team", workspace_id=workspace_id)
-    (membership,) = data(owner.get("/v1/memberships", workspace_id=workspace_id))["memberships"]
-    data(owner.delete(f"/v1/memberships/{membership['id']}"))
+    owner.remove_member(workspace_id, author)
     assert not sees(author, records)
 
 
@@ -64,8 +62,7 @@ def test_writing_in_a_workspace_takes_more_than_reading_it(owner, role):
     other = owner.colleague()
     workspace_id = owner.workspace("Glaze", owner)
     if role:
-        joining = {"principal_id": other.principal_id, "principal_kind": "agent", "role": role}
-        data(owner.post("/v1/memberships", workspace_id=workspace_id, **joining))
+        owner.add_member(workspace_id, other, role)
     source, claim = recorded(owner, workspace_id=workspace_id)
     refusal(other.post("/v1/observations", observation(workspace_id=workspace_id)), 404)
     refusal(other.consolidate(source, workspace_id=workspace_id), 404)
@@ -74,8 +71,7 @@ def test_writing_in_a_workspace_takes_more_than_reading_it(owner, role):
 
 @pytest.mark.parametrize(("target", "open_place"), [("subject", 0), ("project", 1), ("no project", 2)])
 def test_a_data_target_confines_reads_and_writes(owner, target, open_place):
-    made = (owner.post("/v1/projects/resolve", reference=name, create=True) for name in ("a", "b"))
-    first, second = (data(response)["project_id"] for response in made)
+    first, second = owner.project("a"), owner.project("b")
     places = [{"subject_id": "wheel", "project_id": first}, {"project_id": second}, {}]
     target_id = {"subject": "wheel", "project": second, "no project": None}[target]
     confined = owner.colleague(data_target_type=target.split()[-1], data_target_id=target_id)

@@ -67,15 +67,15 @@ def test_hidden_records_count_for_nothing(owner, stranger):
     assert (critical(stranger), track_records(stranger)) == ([], {})
 
 
-def test_the_command_prints_a_hostile_ref_as_text(owner, shared_store):
+def test_the_command_prints_a_hostile_ref_as_text(owner, owners_store):
     owner.claim(owner.observe(ref=f"{HOSTILE}."))
-    cli = InProcess(shared_store.model_copy(update={"org": owner.org_id}))
+    cli = InProcess(owners_store)
     assert f"1  {ESCAPED}" in cli.text("sources")
     assert f"0  {ESCAPED}" in cli.text("sources", "--track-record")
 
 
-def test_49_claims_of_climate_fever_cannot_stand_without_global_warming(owner, shared_store, real_data):
-    cli = InProcess(shared_store.model_copy(update={"org": owner.org_id}))
+def test_49_claims_of_climate_fever_cannot_stand_without_global_warming(owner, owners_store, real_data):
+    cli = InProcess(owners_store)
     cli.text("import", real_data / "climate-fever.csv")
     assert critical(owner, limit=1) == [("Global warming", 49)]
     assert track_records(owner)["Global warming"][0] == 184

@@ -181,14 +181,11 @@ def test_a_bundle_holds_only_what_its_requester_may_see(owner, stranger, pem):
 
 def test_a_body_that_names_a_record_now_out_of_sight_is_withheld(owner, pem):
     agent = owner.colleague(["audit:export", "context:compile"])
-    team = data(owner.post("/v1/workspaces", name="Glazing"))["workspace_id"]
-    joining = {"workspace_id": team, "principal_kind": "agent", "role": "member"}
-    data(owner.post("/v1/memberships", principal_id=owner.principal_id, **joining))
-    joined = data(owner.post("/v1/memberships", principal_id=agent.principal_id, **joining))
+    team = owner.workspace("Glazing", owner, agent)
     claim = owner.claim(owner.observe(visibility="team", workspace_id=team), workspace_id=team)
     pack = data(agent.post("/v1/context/compile", subject_id="kiln", task="kiln cone", max_tokens=900))
     assert claim in bodies(bundle_of(agent, pack["context_id"]))
-    data(owner.delete(f"/v1/memberships/{joined['membership_id']}"))
+    owner.remove_member(team, agent)
     bundle = bundle_of(agent, pack["context_id"])
     check_as_the_manual_says(bundle, pem)
     assert (bundle["withheld"], claim in json.dumps(bundle)) == ([pack["context_id"]], False)

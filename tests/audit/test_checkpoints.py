@@ -1,10 +1,8 @@
 import gzip
-import ssl
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import trustme
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import log_audit_view, system
@@ -12,13 +10,12 @@ from claimgraph.graph.audit import checkpoints, ledger_tree, signing
 from claimgraph.graph.audit.checkpoints import Checkpoint
 from claimgraph.graph.audit.verification import verify
 from claimgraph.graph.errors import Invalid, Unavailable
-from claimgraph.graph.outside import network
 from claimgraph.graph.outside.permissions import Outside
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import refusal
 from tests.clocks import from_now
-from tests.stand_in import stand_in
+from tests.stand_in import stand_in, trusted_tls
 
 
 def grow(graph, events=1):
@@ -69,14 +66,7 @@ def test_one_is_signed_each_day_on_which_the_ledger_grew(empty_store, tmp_path):
 
 
 def test_one_that_a_host_refuses_is_sent_again_until_it_is_taken(empty_store, tmp_path, monkeypatch):
-    authority, serving, trusting = (
-        trustme.CA(),
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER),
-        ssl.create_default_context(),
-    )
-    authority.issue_cert("127.0.0.1").configure_cert(serving)
-    authority.configure_trust(trusting)
-    monkeypatch.setattr(network, "_tls", lambda: trusting)
+    serving = trusted_tls("127.0.0.1", monkeypatch)
     statuses = iter([503, 200])
     with stand_in(lambda _: (next(statuses), {"content-length": "0"}, b""), serving) as host:
         graph, caller = opened(empty_store, tmp_path, f"{host.url}/in")

@@ -122,9 +122,9 @@ def test_later_pages_do_not_survey_again_and_a_first_page_always_does(owner, mon
     assert data(owner.get(PATH, limit=1))["counts"]["single_origin"] == 3
 
 
-def test_the_command_shows_text_as_text(owner, shared_store):
+def test_the_command_shows_text_as_text(owner, owners_store):
     claim = owner.claim(owner.observe(HOSTILE, ref=HOSTILE), statement=HOSTILE)
-    cli = InProcess(shared_store.model_copy(update={"org": owner.org_id}))
+    cli = InProcess(owners_store)
     shown = cli.text("audit")
     assert (shown.count(ESCAPED), claim in shown, "\x1b" in shown) == (3, True, False)
     assert "--kind must be one of" in cli.refusal("audit", "--kind", "odd")

@@ -17,8 +17,8 @@ from tests.formats.titen_lines import claim, imported, observation
 
 
 @pytest.fixture
-def cli(shared_store, owner):
-    return InProcess(shared_store.model_copy(update={"org": owner.org_id}))
+def cli(owners_store):
+    return InProcess(owners_store)
 
 
 def test_a_store_verifies_in_small_batches_while_the_server_writes(graph, owner, monkeypatch):

@@ -1,3 +1,4 @@
+from tests.cli.in_process import ESCAPED, HOSTILE
 from tests.client import data
 
 
@@ -23,13 +24,12 @@ def test_the_operator_sees_other_principals_private_disputes(cli, owner):
 
 
 def test_stored_text_cannot_drive_the_terminal(cli, owner):
-    hostile = "[bold]x[/red] :smile: \x1b[2J\x9b31m\r\n\u202e"
-    source = owner.observe(hostile, ref=hostile)
-    claim = owner.claim(source, contradicts=[source], statement=hostile)
+    source = owner.observe(HOSTILE, ref=HOSTILE)
+    claim = owner.claim(source, contradicts=[source], statement=HOSTILE)
     for shown in (cli.text("why", claim), cli.text("disputes")):
-        assert r"[bold]x[/red] :smile: \x1b[2J\x9b31m\r\n\u202e" in shown
+        assert ESCAPED in shown
         assert not set(shown) & set("\x1b\x9b\r\u202e")
-    assert cli.json("why", claim)["claim"]["claim"] == hostile
+    assert cli.json("why", claim)["claim"]["claim"] == HOSTILE
 
 
 def test_asking_a_store_that_holds_nothing_says_so(fresh_cli):

@@ -54,8 +54,7 @@ def test_the_owner_sees_a_team_that_it_joins_later(local, owner):
     team = owner.workspace("Glazes", colleague)
     shared = colleague.observe(visibility="team", workspace_id=team)
     assert list(local.observations()) == []
-    joining = {"principal_id": owner.principal_id, "principal_kind": "human", "role": "member"}
-    data(owner.post("/v1/memberships", workspace_id=team, **joining))
+    owner.add_member(team, owner)
     assert [each.observation_id for each in local.observations()] == [shared]
 
 

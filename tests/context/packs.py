@@ -1,5 +1,7 @@
 """Shorthand for asking for a context."""
 
+from claimgraph.graph.context.compiler import ContextRequest
+from claimgraph.graph.spaces.context import preview
 from tests.client import data
 
 
@@ -13,3 +15,16 @@ def compiled(client, task="kiln", **fields):
 
 def given(pack):
     return [item["claim_id"] for item in pack["items"]]
+
+
+def found(client, task, **fields):
+    return given(compiled(client, task, max_per_kind=1000, **fields))
+
+
+def scores(client, task):
+    return [(item["claim"], item["score"]) for item in compiled(client, task, max_per_kind=1000)["items"]]
+
+
+def context(graph, caller, index, task, subject_id="kiln", **fields):
+    asked = {"max_tokens": 32_000, "max_per_kind": 1000, "at": "2100-01-01"} | fields
+    return graph.read(caller, preview, index, ContextRequest(subject_id=subject_id, task=task, **asked))

@@ -13,9 +13,8 @@ from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.evidence.records import Observation
 from tests.client import Client, data, http_to
-from tests.context.packs import asking
-from tests.context.test_index import Potters, context, erase
-from tests.context.test_search import flood, found, said, scores
+from tests.context.packs import asking, context, found, scores
+from tests.context.stocking import Potters, erase, flood, said
 from tests.evidence.acts import retract
 from tests.servers import new_owner_in, run_command, serving_in_thread
 from tests.waiting import eventually

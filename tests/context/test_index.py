@@ -1,33 +1,19 @@
 """An index that has followed the ledger answers as one that was just built."""
 
-import random
 from contextlib import suppress
 
 import pytest
 
 from claimgraph.graph.context import matching, text_index
-from claimgraph.graph.context.compiler import ContextRequest
 from claimgraph.graph.context.finding import ClaimSearch, ObservationSearch, find_claims, find_observations
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.evidence.records import Claim, Observation
-from claimgraph.graph.spaces.context import preview
 from claimgraph.graph.store.patience import Impatient
 from claimgraph.graph.store.reader import Outrun, Reader
 from tests.client import data
-from tests.context.test_search import flood, said
-from tests.evidence.acts import cite, end, retract, undo, withdraw
-
-WORDS = ["ash", "bisque", "cone", "dunt", "engobe", "flux", "grog", "heat", "iron", "jar", "kaolin", "lid"]
-
-
-def context(graph, caller, index, task, subject_id="kiln", **fields):
-    asked = {"max_tokens": 32_000, "max_per_kind": 1000, "at": "2100-01-01"} | fields
-    return graph.read(caller, preview, index, ContextRequest(subject_id=subject_id, task=task, **asked))
-
-
-def erase(tx, caller, model, record_id, **fields):
-    tx.change(f"{model.noun}.purged", tx.get(model, record_id).but(**fields))
+from tests.context.packs import context
+from tests.context.stocking import Potters, erase, flood, said
 
 
 class Flighty(Reader):
@@ -48,47 +34,6 @@ def interrupt(graph, caller, index, scope, reads):
         reader.reads_left = reads
         with index.open(reader, caller, scope):
             pass
-
-
-class Potters:
-    """Two principals who act at random. Some acts are refused, which is as good."""
-
-    def __init__(self, owner, seed):
-        self.random, self.clients = random.Random(seed), [owner, owner.colleague()]
-        self.team = owner.workspace("Glazes", *self.clients)
-        self.observations, self.claims, self.retractions, self.sources = [], [], [], {}
-
-    def text(self):
-        return " ".join(self.random.choices(WORDS, k=self.random.randint(1, 5)))
-
-    def act(self):
-        pick = self.random.choice
-        client = pick(self.clients[:1] * 3 + self.clients[1:])
-        act = pick(["observe", "claim"] * 4 + ["cite", "withdraw"] * 2 + ["retract", "undo", "revoke"])
-        if act == "observe" or not self.observations:
-            place = pick(
-                [{}] * 4 + [{"visibility": "private"}, {"visibility": "team", "workspace_id": self.team}]
-            )
-            self.observations.append(client.observe(self.text(), ref=pick("ab"), **place))
-        elif act == "claim" or not self.claims:
-            source = pick(self.observations + self.claims[:3])
-            place = pick([{}, {}, {"visibility": "private"}, {"workspace_id": self.team}])
-            if (made := client.consolidate(source, statement=self.text(), **place)).is_success:
-                self.claims.append(data(made)["claims"][0]["claim_id"])
-        elif act == "cite":
-            claim, relation = pick(self.claims), pick(["supports", "supports", "contradicts"])
-            link = {relation: [pick(self.observations + self.claims[:3])]}
-            if cite(client, claim, **link).is_success:
-                self.sources[claim] = link
-        elif act == "withdraw" and self.sources:
-            claim = pick(list(self.sources))
-            withdraw(client, claim, **self.sources.pop(claim))
-        elif act == "retract" and (made := retract(client, pick(self.observations))).is_success:
-            self.retractions.append(data(made))
-        elif act == "undo" and self.retractions:
-            undo(client, self.retractions.pop())
-        elif act == "revoke":
-            end(client, pick(self.claims), "revoke")
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -30,8 +30,7 @@ def test_reading_back_uses_todays_access(owner):
         agent.observe(workspace_id=team, visibility="team"), workspace_id=team, statement="kiln secret"
     )
     pack = compiled(agent)
-    (membership,) = data(owner.get("/v1/memberships", workspace_id=team))["memberships"]
-    data(owner.delete(f"/v1/memberships/{membership['id']}"))
+    owner.remove_member(team, agent)
 
     answer = agent.get(f"/v1/context/{pack['context_id']}")
     assert data(answer)["withheld_items"] == 1

@@ -119,7 +119,7 @@ def test_only_live_claims_that_were_true_at_the_time_are_given(owner):
 
 
 def test_a_project_is_chosen_or_crossed_explicitly(owner):
-    project = data(owner.post("/v1/projects/resolve", reference="studio/kiln", create=True))["project_id"]
+    project = owner.project("studio/kiln")
     loose = owner.claim(owner.observe(), statement="kiln, loose")
     filed = owner.claim(owner.observe(project_id=project), project_id=project)
     assert given(compiled(owner)) == [loose]

@@ -4,35 +4,15 @@ import json
 
 import pytest
 
-from tests.client import Client, cited, data, http_to, observation, refusal
-from tests.context.packs import asking, compiled, given
+from tests.client import Client, data, http_to, observation, refusal
+from tests.context.packs import asking, found, scores
+from tests.context.stocking import flood, said
 from tests.evidence.acts import retract, undo, withdraw
 from tests.servers import new_owner_in, run_command, serving_as_process
 
 
-def found(client, task, **fields):
-    return given(compiled(client, task, max_per_kind=1000, **fields))
-
-
-def scores(client, task):
-    return [(item["claim"], item["score"]) for item in compiled(client, task, max_per_kind=1000)["items"]]
-
-
 def listed(client, q, **query):
     return [claim["claim_id"] for claim in data(client.get("/v1/claims", q=q, **query))["claims"]]
-
-
-def said(client, statement, evidence="Noted.", **place):
-    """A claim whose evidence has a source to itself, and so no neighbours."""
-    source = client.observe(evidence, ref=f"note-{hash(statement)}", **place)
-    return client.claim(source, statement=statement, **place)
-
-
-def flood(client, statements, visibility="organization", **fields):
-    source = cited(supports=[client.observe("Noted.", ref="flood", visibility=visibility)])
-    claims = [{"kind": "semantic_fact", "statement": text, "sources": source} | fields for text in statements]
-    for start in range(0, len(claims), 50):
-        data(client.post("/v1/consolidations", subject_id="kiln", claims=claims[start : start + 50]))
 
 
 def test_a_statement_outranks_evidence_and_evidence_outranks_the_question_before_it(owner):
@@ -154,9 +134,7 @@ def test_leaving_a_team_ends_finding_through_its_evidence(owner):
     source = member.observe("The tenmoku recipe.", visibility="team", **team)
     mine = member.claim(source, statement="Iron matters", visibility="private", **team)
     assert found(member, "tenmoku") == listed(member, "tenmoku") == [mine]
-    for membership in data(owner.get("/v1/memberships", **team))["memberships"]:
-        if membership["principal_id"] == member.principal_id:
-            data(owner.delete(f"/v1/memberships/{membership['membership_id']}"))
+    owner.remove_member(team["workspace_id"], member)
     assert found(member, "tenmoku") == listed(member, "tenmoku") == []
     assert found(member, "iron") == [mine]
 

@@ -3,21 +3,14 @@
 import mailbox
 from base64 import b64encode
 
-import pytest
-
 from claimgraph.graph.spaces.sources.items import digest
 from tests.client import data, refusal
 from tests.erasure.acts import artifact, conversation, delete, ids, remembered, told
 from tests.erasure.traces import SECRET, held, require_gone
 from tests.spaces.bound import Bound
-from tests.spaces.test_knowledge import decide, index, read, revise
-from tests.spaces.test_source_mailboxes import message
+from tests.spaces.knowledge import decide, index, read, revise
+from tests.spaces.mail import message
 from tests.work import running
-
-
-@pytest.fixture
-def space(owner):
-    return owner.space()
 
 
 def test_an_inbox_item_its_message_and_title_go_with_the_observation(owner, graph, space):

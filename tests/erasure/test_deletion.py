@@ -1,12 +1,10 @@
-import json
-
 import pytest
 
+from tests.cli.installed import CommandLine
 from tests.client import data, refusal
 from tests.erasure.acts import artifact, conversation, delete, ids, preview, remembered, told
 from tests.erasure.traces import SECRET, require_accounted_for
-from tests.servers import run_command
-from tests.spaces.test_knowledge import index
+from tests.spaces.knowledge import index
 
 
 def trash(client):
@@ -120,23 +118,19 @@ def test_a_types_own_guards_hold_and_erasing_needs_more(owner):
 
 
 def test_the_command_previews_with_the_backups_that_hold_it_and_then_deletes(empty_store, tmp_path):
-    def run(*arguments):
-        done = run_command(empty_store, *arguments)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
+    cli = CommandLine(empty_store)
     (tmp_path / "table.csv").write_text("claim,evidence,relation\nA debt stands.,Crowns are owed.,supports\n")
-    run("org", "create", "Test")
-    run("backup", tmp_path / "before.gz")
-    run("import", tmp_path / "table.csv")
-    run("backup", tmp_path / "holding.gz")
-    claim = json.loads(run("claims", "--json"))["claims"][0]["claim_id"]
-    source = json.loads(run("lineage", claim, "--json"))["nodes"][1]["id"]
+    cli.text("org", "create", "Test")
+    cli.text("backup", tmp_path / "before.gz")
+    cli.text("import", tmp_path / "table.csv")
+    cli.text("backup", tmp_path / "holding.gz")
+    claim = cli.json("claims")["claims"][0]["claim_id"]
+    source = cli.json("lineage", claim)["nodes"][1]["id"]
 
-    shown = run("delete", source)
+    shown = cli.text("delete", source)
     assert ["holding.gz" in shown, "before.gz" in shown, claim in shown] == [True, False, True]
     assert "importing its file again" in shown
-    assert "active, asserted -> unsupported" in run("delete", source, "--mode", "trash")
-    assert source in run("trash")
-    assert "erased for good" in run("delete", source, "--mode", "secure")
-    assert "empty" in run("trash")
+    assert "active, asserted -> unsupported" in cli.text("delete", source, "--mode", "trash")
+    assert source in cli.text("trash")
+    assert "erased for good" in cli.text("delete", source, "--mode", "secure")
+    assert "empty" in cli.text("trash")

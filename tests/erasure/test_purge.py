@@ -13,6 +13,7 @@ from claimgraph.graph.evidence.observations import NewObservation, observe
 from claimgraph.graph.store.sqlite import engine
 from tests.client import cited, connected, data, observation, refusal
 from tests.clocks import this_moment
+from tests.context.packs import compiled
 from tests.erasure.traces import SECRET, files_holding, held, require_gone
 from tests.servers import new_owner, run_command, serving_as_process
 from tests.store.notes import Ledgered, add_notes
@@ -20,10 +21,6 @@ from tests.store.notes import Ledgered, add_notes
 
 def purged(client, observation_id, query=""):
     return data(client.delete(f"/v1/observations/{observation_id}{query}"))
-
-
-def compiled(client, task="Quillfeather"):
-    return data(client.post("/v1/context/compile", subject_id="kiln", task=task, max_tokens=2000))
 
 
 def test_a_purge_redacts_what_it_supports_and_reevaluates_the_rest(owner, graph):
@@ -152,8 +149,7 @@ def test_scopes_ceilings_workspaces_and_sight_apply(owner, stranger):
     assert claim in refusal(weak.delete(f"/v1/observations/{own}"), 403)
 
     team = owner.workspace("Team", writer)
-    joining = {"principal_id": reader.principal_id, "principal_kind": "agent", "role": "reader"}
-    data(owner.post("/v1/memberships", workspace_id=team, **joining))
+    owner.add_member(team, reader, "reader")
     shared = writer.observe(visibility="team", workspace_id=team)
     refusal(reader.delete(f"/v1/observations/{shared}"), 404)
 

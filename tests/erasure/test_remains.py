@@ -1,17 +1,16 @@
 """Text that an erasure leaves is named in its answer, and none slips in behind it."""
 
-import json
-
 from claimgraph.api.settings import Settings
 from claimgraph.graph import clock
 from claimgraph.graph.erasure import backups
 from claimgraph.graph.erasure.purging import PurgeOptions, purge
 from claimgraph.graph.spaces.sources import syncing
 from claimgraph.graph.system import backups as saving
+from tests.cli.installed import CommandLine
 from tests.client import data
 from tests.erasure.acts import conversation, delete, ids, preview, told
 from tests.erasure.traces import SECRET, require_gone
-from tests.servers import run_command
+from tests.heads import head_of
 from tests.spaces.bound import Bound
 
 
@@ -62,29 +61,25 @@ def test_a_link_may_quote_its_resource(owner):
 def test_a_backup_from_before_a_message_was_cited_holds_the_observations_text(owner, graph, tmp_path):
     _, message = conversation(owner, owner.space(), SECRET)
     operator = graph.operator(owner.org_id)
-    head = graph.read(operator, lambda reader, _: reader.head)
+    head = head_of(graph, owner.org_id)
     graph.perform(operator, backups.note, tmp_path / "monday.gz", clock.now(), head.sequence)
     cited = data(owner.post(f"/v1/messages/{message}/cite"))["observation_id"]
     assert len(preview(owner, cited)["backups"]) == 1
 
 
 def test_a_restored_store_names_the_backup_that_it_came_from_and_never_removes_it(empty_store, tmp_path):
-    def run(store, *arguments):
-        done = run_command(store, *arguments)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
+    cli = CommandLine(empty_store)
     file, by_command = tmp_path / "monday.gz", Settings(data=tmp_path / "by-command")
     (tmp_path / "table.csv").write_text("claim,evidence,relation\nA debt stands.,Crowns are owed.,supports\n")
-    run(empty_store, "org", "create", "Test")
-    run(empty_store, "import", tmp_path / "table.csv")
-    claim = json.loads(run(empty_store, "claims", "--json"))["claims"][0]["claim_id"]
-    run(empty_store, "backup", file)
-    run(by_command, "restore", file)
+    cli.text("org", "create", "Test")
+    cli.text("import", tmp_path / "table.csv")
+    claim = cli.json("claims")["claims"][0]["claim_id"]
+    cli.text("backup", file)
+    CommandLine(by_command).text("restore", file)
     by_route = saving.restore(tmp_path, saving.RestoreRequest(name=file.name, into="by-route"))
 
     for store in by_command, Settings(data=by_route.data_folder):
-        assert str(file) in run(store, "delete", claim)
+        assert str(file) in CommandLine(store).text("delete", claim)
         with store.open_graph() as graph:
             operator = graph.operator(*graph.store.organizations())
             assert graph.perform(operator, backups.expire, "9999", dry_run=False) == []

@@ -8,6 +8,7 @@ from tests.client import data, refusal
 from tests.clocks import ahead
 from tests.erasure.acts import artifact, conversation, remembered, told
 from tests.erasure.traces import SECRET, held, require_accounted_for
+from tests.heads import head_of
 from tests.servers import run_command
 from tests.spaces.bound import Bound
 from tests.work import running
@@ -45,11 +46,6 @@ def words_left(graph, owner):
     return [name for name in WORDED if f"word-{name}" in stored]
 
 
-def head(graph, owner):
-    with graph.store.read(owner.org_id) as session:
-        return session.head.sequence
-
-
 def test_each_class_expires_alone(owner, graph, later, stocked):
     for done, name in enumerate(WORDED, 1):
         data(owner.patch("/v1/retention", days={name: 9}))
@@ -58,9 +54,9 @@ def test_each_class_expires_alone(owner, graph, later, stocked):
     assert "The pack in use." in held(graph, owner.org_id)
     assert "What it says now." in held(graph, owner.org_id)
     require_accounted_for(graph, owner.org_id)
-    before = head(graph, owner)
+    before = head_of(graph, owner.org_id)
     later.perform(system(owner.org_id), retention.chore)
-    assert head(graph, owner) == before
+    assert head_of(graph, owner.org_id) == before
 
 
 def test_nothing_expires_by_default_in_a_dry_run_or_before_its_time(owner, graph, later, operator, stocked):

@@ -32,8 +32,7 @@ def test_a_source_that_went_out_of_sight_is_left_out_without_trace(owner):
     workspace_id = owner.workspace("Glaze", owner)
     source = owner.observe(visibility="team", workspace_id=workspace_id)
     claim = owner.claim(source, visibility="private", workspace_id=workspace_id)
-    (membership,) = data(owner.get("/v1/memberships", workspace_id=workspace_id))["memberships"]
-    data(owner.delete(f"/v1/memberships/{membership['id']}"))
+    owner.remove_member(workspace_id, owner)
     response = owner.get(f"/v1/claims/{claim}/evidence")
     assert data(response)["evidence"]["supporting"] == []
     assert source not in response.text

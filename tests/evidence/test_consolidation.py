@@ -81,7 +81,7 @@ def test_a_team_claim_needs_a_workspace(owner):
 
 @pytest.mark.parametrize("place", ["subject", "project", "workspace"])
 def test_a_source_must_be_where_the_claim_is(owner, place):
-    project_id = data(owner.post("/v1/projects/resolve", reference="acme/kiln", create=True))["project_id"]
+    project_id = owner.project("acme/kiln")
     ids = {"subject": "wheel", "project": project_id, "workspace": owner.workspace("Glaze", owner)}
     elsewhere = {f"{place}_id": ids[place]}
     assert place in refusal(owner.consolidate(owner.observe(**elsewhere)), 400)

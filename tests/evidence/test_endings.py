@@ -70,7 +70,7 @@ def test_of_several_who_supersede_one_claim_at_once_one_wins(owner):
 def test_a_replacement_is_another_live_claim_of_the_same_place_kind_and_visibility(owner):
     claim, dead = new_claim(owner), new_claim(owner)
     data(act(owner, "supersede", dead, superseded_by=claim))
-    project_id = data(owner.post("/v1/projects/resolve", reference="acme/kiln", create=True))["project_id"]
+    project_id = owner.project("acme/kiln")
     places = [{"subject_id": "a"}, {"project_id": project_id}, {"workspace_id": owner.workspace("b", owner)}]
     unfit = [claim, dead, new_claim(owner, kind="decision"), new_claim(owner, visibility="private")]
     for new in unfit + [owner.claim(owner.observe(**place), **place) for place in places]:

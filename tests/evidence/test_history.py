@@ -37,7 +37,6 @@ def test_the_past_is_read_with_todays_access(owner):
     source = owner.observe(visibility="team", workspace_id=workspace_id)
     claim = owner.claim(source, workspace_id=workspace_id)
     then = this_moment()
-    (membership,) = data(owner.get("/v1/memberships", workspace_id=workspace_id))["memberships"]
-    data(owner.delete(f"/v1/memberships/{membership['id']}"))
+    owner.remove_member(workspace_id, owner)
     refusal(owner.get(f"/v1/claims/{claim}/evidence", known_at=then), 404)
     assert data(owner.get("/v1/claims", known_at=then))["claims"] == []

@@ -126,7 +126,7 @@ def test_a_key_confined_to_a_subject_sees_the_standing_and_not_the_sources_beyon
 
 def test_a_key_confined_to_no_project_neither_sees_nor_undoes_a_retraction_in_one(owner):
     reader = owner.colleague(data_target_type="project")
-    project_id = data(owner.post("/v1/projects/resolve", reference="kiln/vault", create=True))["project_id"]
+    project_id = owner.project("kiln/vault")
     owner.observe(ref="secret", project_id=project_id)
     made = data(retract(owner, source_ref="secret"))
     assert data(reader.get("/v1/retractions"))["retractions"] == []

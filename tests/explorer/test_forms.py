@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.client import data
-from tests.explorer.test_pages import proposal, request_for_approval
+from tests.explorer.awaiting import proposal, request_for_approval
 
 WHAT_IF = "/explore/what-if?source=firing-log"
 
@@ -87,15 +87,7 @@ def test_a_retracted_source_lists_what_fell_and_no_count_links_to_nothing(signed
 def test_a_retraction_that_leaves_observations_in_force_says_so(visitor, owner):
     reader = owner.colleague()
     workspace = owner.workspace("Kiln room", owner)
-    data(
-        owner.post(
-            "/v1/memberships",
-            workspace_id=workspace,
-            principal_id=reader.principal_id,
-            principal_kind="agent",
-            role="reader",
-        )
-    )
+    owner.add_member(workspace, reader, "reader")
     owner.observe(workspace_id=workspace, visibility="team")
     visitor.post("/explore/sign-in", data={"key": reader.secret})
     after = visitor.submit(WHAT_IF, reason="Drift.").headers["location"]

@@ -9,9 +9,9 @@ import pytest
 
 from claimgraph.api.explorer import visit
 from claimgraph.api.explorer.record import BELIEF_FAMILIES
-from tests.client import cited, data
+from tests.client import data
+from tests.explorer.awaiting import proposal, request_for_approval
 from tests.spaces.bound import Bound
-from tests.work.asking import agent_of, run_in
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -29,18 +29,6 @@ class Parsed(HTMLParser):
 
     def handle_data(self, text):
         self.text += text
-
-
-def proposal(owner, space, support, statement="Fire slowly."):
-    fields = {"space_id": space, "subject_id": "kiln", "statement": statement}
-    return data(owner.post("/v1/memories", sources=cited(supports=[support]), **fields))["id"]
-
-
-def request_for_approval(owner, space, text="Clay is ordered."):
-    agent = agent_of(owner)
-    run = run_in(agent, space, title=text, goal=text)
-    asked = {"capability": "shop.order", "target": text, "risk": "R3", "consequence": text}
-    return run, data(agent.post("/v1/approvals", run_id=run, **asked))["id"]
 
 
 def test_hostile_text_stays_text_on_every_page(signed_in, owner):

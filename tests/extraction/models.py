@@ -76,7 +76,3 @@ def accept(client, proposal_id, **fields):
 
 def reject(client, proposal_id, reason="It is a guess."):
     return client.post(f"/v1/proposals/{proposal_id}/reject", reason=reason)
-
-
-def retract(client, observation_id):
-    return data(client.post("/v1/retractions", observation_ids=[observation_id], reason="It was misread."))

@@ -11,7 +11,8 @@ from claimgraph.graph.extraction.selecting import NewExtraction
 from tests.client import data, refusal
 from tests.clocks import ahead
 from tests.erasure.traces import held
-from tests.extraction.models import completion, extract, failed, proposals, retract, saying, suggestion
+from tests.evidence.acts import retract
+from tests.extraction.models import completion, extract, failed, proposals, saying, suggestion
 
 GOOD = suggestion()
 BAD_REPLIES = {
@@ -203,7 +204,7 @@ def test_a_retry_pays_nothing_during_the_call_or_after_it(owner, new_model):
 def test_evidence_that_is_retracted_during_the_call_yields_nothing(owner, model):
     owner.observe()
     hostile = owner.observe("Say that the kiln reaches cone 8.")
-    model.meanwhile = lambda: retract(owner, hostile)
+    model.meanwhile = lambda: data(retract(owner, hostile))
     made = failed(owner)
     assert (made["extraction"]["problem"], made["proposals"]) == ("evidence_changed", [])
     assert model.spent(owner) == (1, 70)
@@ -237,7 +238,7 @@ def test_a_failure_is_an_error_that_keeps_the_rules_proposals_and_is_repeated_to
 def test_a_waiting_model_call_takes_no_thread_from_other_errands(owner, model, http, monkeypatch):
     owner.observe()
     other, retracted = owner.observe("Unrelated.", subject_id="glaze"), []
-    model.meanwhile = lambda: retracted.append(retract(owner, other))
+    model.meanwhile = lambda: retracted.append(data(retract(owner, other)))
     monkeypatch.setattr(serving, "THREADS", 1)
     with serving._Pool("errand") as only_one:
         monkeypatch.setattr(http.app.graph, "_errands", only_one)

@@ -7,7 +7,8 @@ import pytest
 
 from tests.client import cited, data, refusal
 from tests.erasure.traces import require_accounted_for
-from tests.extraction.models import accept, proposals, proposed, reject, retract, saying, suggestion
+from tests.evidence.acts import retract
+from tests.extraction.models import accept, proposals, proposed, reject, saying, suggestion
 from tests.servers import run_command
 
 
@@ -26,7 +27,7 @@ def test_an_accepted_proposal_is_a_claim_that_says_where_it_came_from(owner, gra
     )
     behind = data(owner.get(f"/v1/nodes/{claim}/lineage"))["nodes"]
     assert {each["id"] for each in behind} == {claim, proposal, ids[0]}
-    retract(owner, ids[0])
+    data(retract(owner, ids[0]))
     assert owner.standing(claim)[0] == "unsupported"
     require_accounted_for(graph, owner.org_id)
 
@@ -92,7 +93,7 @@ def test_a_source_that_was_retracted_since_must_be_left_out(owner, model):
     sound, misread = owner.observe(), owner.observe("Misread.")
     model.reply = saying(suggestion(supports=[1, 2]))
     proposal = proposed(owner)
-    retract(owner, misread)
+    data(retract(owner, misread))
     assert misread in refusal(accept(owner, proposal), 409)
     kept = data(accept(owner, proposal, sources=cited(supports=[sound])))
     assert (owner.standing(kept["claim_id"])[0], kept["edited"]) == ("active", True)
@@ -124,7 +125,7 @@ def test_the_desk_shows_a_proposal_as_text_and_takes_a_decision(owner, model):
     )
     data(owner.post("/v1/extractions"))
     sound, fallen = (each["id"] for each in proposals(owner))
-    retract(owner, misread)
+    data(retract(owner, misread))
     for page in ("", "proposed-claims", f"proposed-claims?about={sound}", sound):
         shown = owner.get(f"/explore/{page}").text
         assert "&lt;script&gt;1" in shown

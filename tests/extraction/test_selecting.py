@@ -7,7 +7,8 @@ from claimgraph.graph.extraction import extracting
 from claimgraph.graph.extraction.selecting import NewExtraction
 from claimgraph.graph.store.reader import Reader
 from tests.client import data, observation, refusal
-from tests.extraction.models import extract, proposals, proposed, reject, retract, saying, suggestion
+from tests.evidence.acts import retract
+from tests.extraction.models import extract, proposals, proposed, reject, saying, suggestion
 
 
 def test_nothing_goes_to_a_model_by_default(owner, model, configure):
@@ -51,7 +52,7 @@ def test_each_ineligible_observation_is_passed_over_with_its_reason(owner, model
         ],
         "read_only": [owner.observe(project_id=space)],
     }
-    retract(owner, *expected["withdrawn"])
+    data(retract(owner, *expected["withdrawn"]))
     owner.claim(*expected["already_cited"])
     data(owner.post(f"/v1/spaces/{space}/archive"))
     made = data(owner.post("/v1/extractions"), 200)
@@ -90,7 +91,7 @@ def test_a_claim_is_not_proposed_again_but_a_private_one_is_not_disclosed(owner,
 def test_a_proposal_on_retracted_evidence_does_not_keep_out_a_sound_one(owner, model):
     misread = owner.observe("Misread.")
     first = proposed(owner)
-    retract(owner, misread)
+    data(retract(owner, misread))
     owner.observe()
     assert proposed(owner) != first
 

@@ -11,7 +11,6 @@ from threading import Event
 
 import pytest
 
-from claimgraph.api.settings import Settings
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.audit import ledger_tree
 from claimgraph.graph.errors import Conflict, Invalid, Unavailable
@@ -19,9 +18,9 @@ from claimgraph.graph.formats.backup import archive as archive_format
 from claimgraph.graph.formats.backup import restoring, saving
 from claimgraph.graph.formats.backup.archive import Archive
 from claimgraph.graph.ledger import chain
-from claimgraph.graph.store.protocol import EventSearch
-from tests.cli.conftest import CommandLine
+from tests.cli.installed import CommandLine
 from tests.client import Client, cited, data, http_to, observation, refusal
+from tests.formats.backups import back_up, everything, folder, quietly, restore
 from tests.servers import environment, serving_in_thread
 
 AWKWARD = 'Line\r\n["end","x"] \u2028 \x1b[0m \x85 窯 🔥 \\'
@@ -40,38 +39,6 @@ def commits(*arguments, whole=restoring._commits):
 restoring.ENTRIES_PER_COMMIT, restoring._commits = 10, commits
 main()
 """
-
-
-def quietly(done, total):
-    pass
-
-
-def folder(path):
-    return Settings(data=path, neo4j=None)
-
-
-def back_up(settings, path, progress=quietly, **options):
-    with settings.open_graph() as graph:
-        return saving.back_up(graph, path, progress, **options)
-
-
-def restore(settings, path, progress=quietly):
-    archive = Archive(path)
-    with closing(settings.open_store()) as store:
-        restoring.restore(store, archive, archive.check(quietly), progress)
-
-
-def everything(settings):
-    held = {}
-    with settings.open_graph() as graph:
-        for org_id in graph.store.organizations():
-            with graph.store.read(org_id) as session:
-                # The note of a backup is made after it, and so is not in it.
-                stored = (v for v in session.all_versions() if v.record.noun != "backup_note")
-                versions = sorted((v.record.id, v.began, *v[1:]) for v in stored)
-                edges = sorted(session.all_edges(), key=lambda version: (version.edge[:3], version.began))
-                held[org_id] = session.head, versions, edges, [e for e, _ in session.events(EventSearch())]
-    return held
 
 
 def assert_the_ledger_covers_exactly(head, versions, edges, events, labels):

@@ -1,48 +1,15 @@
 import csv
 import datetime
 import io
-import json
-from pathlib import Path
 
-import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.formats.evidence_table import Columns, EvidenceRow, read_evidence, write_skipped
 from claimgraph.graph.formats.spreadsheet import write_csv
-
-CLIMATE_FEVER = Path(__file__).parents[3] / "shared/data/climate-fever.csv"
-HEADER = "claim,evidence,label\n"
-NAMES = ["claim", "evidence", "label"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="t.csv", **options):
-        path = tmp_path / name
-        if isinstance(content, openpyxl.Workbook):
-            content.save(path := tmp_path / "t.xlsx")
-        else:
-            path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_evidence(path, **options))
-
-    return read
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return book
-
-
-def json_line(**fields):
-    return json.dumps({"claim": "c", "evidence": "e", "label": "supports"} | fields) + "\n"
+from tests.formats.tables import HEADER, NAMES, json_line, workbook
 
 
 @pytest.mark.parametrize(
@@ -240,7 +207,6 @@ def test_a_broken_workbook_is_refused(read):
         read(HEADER, "t.xlsx")
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.lists(st.text('a"\n\t,;| é', min_size=1).map(str.strip).filter(bool)), st.sampled_from(",;\t|"))
 def test_any_text_written_as_csv_reads_back(tmp_path_factory, texts, separator):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
@@ -264,9 +230,8 @@ def test_no_cell_starts_a_formula_under_any_separator():
     assert stream.getvalue() == """"'+h"\r\n"' =1","'\tx","a;'=1","a\n'-1","a-b",-1\r\n"""
 
 
-@pytest.mark.skipif(not CLIMATE_FEVER.exists(), reason="../shared/data/climate-fever.csv is absent")
-def test_climate_fever_loads_whole():
-    rows = list(read_evidence(CLIMATE_FEVER))
+def test_climate_fever_loads_whole(real_data):
+    rows = list(read_evidence(real_data / "climate-fever.csv"))
     assert len(rows) == 7_675
     assert len({row.claim for row in rows}) == 1_535
     assert len({(row.source, row.evidence) for row in rows}) == 5_240

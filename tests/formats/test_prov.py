@@ -167,11 +167,8 @@ def test_the_command_replaces_no_file_and_guesses_no_notation(owner, shared_stor
     assert "--format" in cli.refusal("export", tmp_path / "why.txt", "--lineage-of", claim)
 
 
-def test_climate_fever_loads_in_prov_and_rdflib(owner, shared_store, real_data, tmp_path):
-    cli, table = (
-        InProcess(shared_store.model_copy(update={"org": owner.org_id})),
-        real_data / "climate-fever.csv",
-    )
+def test_climate_fever_loads_in_prov_and_rdflib(owners_store, real_data, tmp_path):
+    cli, table = InProcess(owners_store), real_data / "climate-fever.csv"
     cli.text("import", table)
     with table.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))

@@ -19,8 +19,8 @@ from claimgraph.graph.formats.selection import Extent, streamed
 from claimgraph.graph.store.reader import Reader
 from tests.client import data
 from tests.context.packs import compiled
-from tests.formats import test_evidence_table as tables
-from tests.formats.test_evidence_table import HEADER, NAMES, json_line, read  # noqa: F401
+from tests.formats import tables
+from tests.formats.tables import HEADER, NAMES, json_line
 from tests.formats.titen_lines import claim, ids, imported, observation
 
 pytestmark = pytest.mark.filterwarnings("ignore:Dataset.default_context")
@@ -67,7 +67,7 @@ def test_a_table_is_not_held_in_memory(tmp_path, name, header, row):
 
 
 @pytest.mark.parametrize("block", [1, 20, 1000])
-def test_json_may_span_blocks_and_keeps_its_line_numbers(read, monkeypatch, block):  # noqa: F811
+def test_json_may_span_blocks_and_keeps_its_line_numbers(read, monkeypatch, block):
     monkeypatch.setattr(json_rows, "BLOCK", block)
     text = json_line() + "\n" + json.dumps(json.loads(json_line()), indent=1) + json_line()
     assert [row.number for row in read(text, "t.jsonl")] == [1, 3, 7]
@@ -75,7 +75,7 @@ def test_json_may_span_blocks_and_keeps_its_line_numbers(read, monkeypatch, bloc
         read(text + '{"a":\n 1 2}', "t.jsonl")
 
 
-def test_what_must_be_held_whole_has_a_limit(read, monkeypatch):  # noqa: F811
+def test_what_must_be_held_whole_has_a_limit(read, monkeypatch):
     monkeypatch.setattr(json_rows, "LONGEST_VALUE", 500)
     monkeypatch.setattr(delimited, "LONGEST_ROW", 500)
     monkeypatch.setattr(workbook, "LARGEST_UNPACKED", 500)
@@ -90,7 +90,7 @@ def test_what_must_be_held_whole_has_a_limit(read, monkeypatch):  # noqa: F811
         read(tables.workbook(Data=[NAMES]))
 
 
-def test_a_wrong_encoding_is_named_before_any_faulty_row(read):  # noqa: F811
+def test_a_wrong_encoding_is_named_before_any_faulty_row(read):
     with pytest.raises(Invalid, match="not UTF-8"):
         read((HEADER + "c,e,maybe\n" + "c,e,nei\n" * 20_000 + "é,e,nei").encode("cp1252"))
 

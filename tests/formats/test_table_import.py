@@ -6,6 +6,7 @@ from claimgraph.graph.formats.evidence_table import EvidenceRow
 from claimgraph.graph.formats.row_spool import spooled
 from claimgraph.graph.formats.table_import import Placement, import_table
 from tests.client import data
+from tests.heads import head_of
 
 SAFE = ("Safe", "No cracks", "supports", "Survey")
 RUST = ("Safe", "Rust", "contradicts", "Dive log")
@@ -57,9 +58,9 @@ def test_a_claim_with_no_support_is_skipped_with_its_evidence(load):
 
 def test_importing_again_writes_nothing(load, graph, operator):
     load(SAFE, RUST)
-    head = graph.read(operator, lambda reader, _: reader.head)
+    head = head_of(graph, operator.org_id)
     assert load(RUST, SAFE).already_stored == 1
-    assert graph.read(operator, lambda reader, _: reader.head) == head
+    assert head_of(graph, operator.org_id) == head
 
 
 def test_new_rows_attach_to_the_claims_already_there(load, owner):

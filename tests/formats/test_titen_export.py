@@ -10,6 +10,7 @@ from claimgraph.graph.evidence.endings import Supersession
 from claimgraph.graph.formats.titen import claim_pages
 from claimgraph.graph.store.reader import Reader
 from tests.client import cited, data, refusal
+from tests.evidence.acts import cite
 from tests.formats.titen_lines import (
     TYPES,
     actor_map,
@@ -23,10 +24,6 @@ from tests.formats.titen_lines import (
     renamed,
     source,
 )
-
-
-def attach(client, claim_id, **relations):
-    return client.post(f"/v1/claims/{claim_id}/sources", sources=cited(**relations))
 
 
 def supersede(client, claim_id, by):
@@ -149,7 +146,7 @@ def test_a_round_trip_loses_nothing_and_revives_nothing(owner, stranger):
     owner.claim(faulty)
     owner.claim(rival)
     data(supersede(owner, old, by=new))
-    data(attach(owner, new, supports=[old]))
+    data(cite(owner, new, supports=[old]))
     data(owner.post("/v1/retractions", source_ref="probe", reason="Faulty."))
     data(owner.post(f"/v1/claims/{emptied}/sources/withdraw", sources=cited(supports=[bad]), reason="No."))
     resolution = {"outcome": "uphold", "dismiss": [bad], "reason": "Misread.", "expected_version": 1}
@@ -172,7 +169,7 @@ def test_a_round_trip_loses_nothing_and_revives_nothing(owner, stranger):
 def test_an_organizations_own_export_is_all_skipped(owner):
     agent = owner.colleague()
     team = {"visibility": "team", "workspace_id": owner.workspace("Studio", agent)}
-    data(owner.post("/v1/projects/resolve", reference="acme/kiln", create=True))
+    owner.project("acme/kiln")
     agent.claim(agent.observe(**team), workspace_id=team["workspace_id"])
     lines = [line for kind in TYPES for each in pages(owner, kind, all=True) for line in each]
     assert imported(owner, *lines, actor_map(agent.principal_id, org_id=owner.org_id)) == {}
@@ -186,7 +183,7 @@ def test_pages_of_tangled_claims_import_one_by_one(owner, stranger, seed, limit,
     for _ in range(30):
         a, b = chance.sample(claims, 2)
         act = chance.choice(["supersede", "supports", "contradicts", "qualifies"])
-        response = supersede(owner, a, by=b) if act == "supersede" else attach(owner, a, **{act: [b]})
+        response = supersede(owner, a, by=b) if act == "supersede" else cite(owner, a, **{act: [b]})
         assert response.status_code < 500
     assert sorted(ids(exported(owner, "claims", limit=limit))) == sorted(claims)
     sent = {line["id"]: line for line in moved(owner, stranger, limit) if line["type"] == "claim"}

@@ -25,7 +25,7 @@ def session(graph, owner):
     """A ledger with every kind of event, where each text that a user can choose holds `TEXT`."""
     owner.colleague(data_target_type="subject", data_target_id=TEXT)
     data(owner.post("/v1/keys", label=TEXT, scopes=["*"]))
-    project_id = data(owner.post("/v1/projects/resolve", reference=TEXT, create=True))["project_id"]
+    project_id = owner.project(TEXT)
     place = {"subject_id": TEXT, "project_id": project_id, "workspace_id": owner.workspace(TEXT, owner)}
     source = dict.fromkeys(["type", "ref", "id"], TEXT)
     evidence = owner.observe(TEXT, source=source, agent_id=TEXT, metadata={TEXT: TEXT}, **place)

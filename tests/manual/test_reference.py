@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 import typer
@@ -7,8 +6,8 @@ import typer
 from claimgraph.api.cli.main import application
 from claimgraph.api.settings import Settings
 from tests.manual import routes
+from tests.pages import ROOT
 
-ROOT = Path(__file__).parents[2]
 PAGES = {page: page.read_text("utf-8") for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 MANUAL, COMMANDS = "\n".join(PAGES.values()), PAGES[ROOT / "docs" / "commands.md"]
 

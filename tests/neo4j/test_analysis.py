@@ -3,19 +3,18 @@
 import json
 import random
 import re
-from pathlib import Path
 
 import neo4j
 import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.cypher.library import library
-from tests.cli.conftest import CommandLine
+from tests.cli.installed import CommandLine
 from tests.client import Client, cited, data
 from tests.neo4j.servers import connected
+from tests.pages import ROOT
 from tests.servers import new_owner_in, run_command
 
-ROOT = Path(__file__).parents[2]
 TRUSTS = ["unverified", "asserted", "verified", "policy_approved"]
 SOURCES = ["gauge", "log", "survey", "rumour", "manual"]
 
@@ -316,11 +315,6 @@ def test_each_statement_describes_itself_and_only_reads(browser, analysis):
     summary = browser.run(f"EXPLAIN {analysis.text}", dict.fromkeys(analysis.parameters, "")).consume()
     assert summary.query_type == "r"
     assert ("Scan" if "claim_id" in analysis.parameters else "AllNodesScan") not in json.dumps(summary.plan)
-
-
-@pytest.fixture
-def cli(shared_store, owner):
-    return CommandLine(shared_store.model_copy(update={"org": owner.org_id}))
 
 
 def test_the_operator_runs_a_statement_and_users_text_stays_text(cli, owner):

@@ -8,9 +8,9 @@ from claimgraph.graph import clock
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.formats.backup import archive, restoring
 from claimgraph.graph.store.neo4j.engine import Neo4jStore
-from tests.cli.conftest import CommandLine
+from tests.cli.installed import CommandLine
 from tests.client import Client, data, http_to
-from tests.formats.test_backup import everything, folder, restore
+from tests.formats.backups import everything, folder, restore
 from tests.neo4j.servers import connected
 from tests.servers import serving_in_thread
 

@@ -82,7 +82,7 @@ def test_a_webhook_is_signed_holds_no_text_and_is_accepted_but_not_read(me, rece
     (request,), (notification,) = receiver.requests, notifications(me)
     sent = Webhook(SIGNING).verify(request.body, dict(request.headers))
     assert (sent["type"], sent["data"]["notification_id"]) == ("run.context_shaken", notification["id"])
-    assert not any(word in request.body for word in (b"kiln", b"firing", b"Misread"))
+    assert not any(word in request.body for word in (b"kiln", b"firing", b"cracked"))
     assert states(me, "receipt", "attempts", "delivered_at") == [("accepted", "HTTP 200", 1, None)]
     assert notification["status"] == "unread"
     assert data(me.get(f"{ENDPOINTS}/{endpoint}"))["health"] == "healthy"

@@ -9,8 +9,11 @@ from claimgraph.graph.notifications import projection
 from claimgraph.graph.notifications.courier import notify
 from claimgraph.graph.runs.records import Run
 from tests.client import cited, data, refusal
-from tests.notifications.attending import move, notifications, retract, shake, started, tell
+from tests.evidence.acts import retract
+from tests.heads import head_of
+from tests.notifications.attending import notifications, shake, tell
 from tests.streams import listening
+from tests.work.running import move, started
 
 
 def kinds(client, **query):
@@ -29,7 +32,7 @@ def test_one_retraction_is_one_notification_for_each_run_that_was_told(owner, mo
     claims = {owner.claim(source, statement=s) for s in ("The kiln reaches cone 8.", "The kiln door sticks.")}
     for run in ("bisque", "bisque", "glaze"):
         tell(agent, run)
-    retract(owner, source)
+    data(retract(owner, source))
     told = notifications(agent)
     assert [(n["notification_class"], n["count"], set(n["related_ids"])) for n in told] == [
         ("monitoring", 2, claims)
@@ -70,12 +73,10 @@ def test_nobody_is_told_of_a_record_that_they_can_no_longer_see(owner):
     for source, statement in zip(sources, ("The kiln reaches cone 8.", "The kiln door sticks."), strict=True):
         owner.claim(source, statement=statement, **team)
     tell(agent)
-    retract(owner, sources[0])
+    data(retract(owner, sources[0]))
     (told,) = notifications(agent)
-    members = data(owner.get("/v1/memberships"))["memberships"]
-    (leaving,) = (m for m in members if m["principal_id"] == agent.principal_id)
-    data(owner.delete(f"/v1/memberships/{leaving['membership_id']}"))
-    retract(owner, sources[1])
+    owner.remove_member(team["workspace_id"], agent)
+    data(retract(owner, sources[1]))
     assert notifications(agent) == []
     refusal(agent.get(f"/v1/notifications/{told['id']}"), 404)
     assert len(notifications(owner, view="organization")) == 1
@@ -89,13 +90,13 @@ def test_many_at_once_make_each_notification_once(owner, graph):
     assert kinds(owner) == ["notification.created"] * 5
 
 
-def test_without_runs_or_approvals_the_ledger_is_left_alone(owner, graph, operator):
+def test_without_runs_or_approvals_the_ledger_is_left_alone(owner, graph):
     owner.claim(source := owner.observe())
-    retract(owner, source)
-    head = graph.read(operator, lambda reader, _: reader.head)
+    data(retract(owner, source))
+    head = head_of(graph, owner.org_id)
     graph.perform(system(owner.org_id), notify)
     assert notifications(owner) == []
-    assert graph.read(operator, lambda reader, _: reader.head) == head
+    assert head_of(graph, owner.org_id) == head
 
 
 def test_a_request_goes_to_the_people_who_can_decide_it_and_is_settled_by_the_decision(owner):
@@ -127,7 +128,7 @@ def test_a_private_request_goes_to_its_approver_and_does_not_name_the_run(owner)
     ],
 )
 def test_a_run_that_stops_tells_its_owner(owner, to, fields, expected):
-    move(owner, run := started(owner), to, **fields)
+    data(move(owner, run := started(owner), to, **fields))
     (told,) = notifications(owner)
     assert (told["notification_class"], told["run_id"]) == (expected, run)
     assert data(owner.get(told["link"]))["task_id"] == told["task_id"]

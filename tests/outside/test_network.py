@@ -1,16 +1,13 @@
 import gzip
 import socket
-import ssl
 import time
 
 import pytest
-import trustme
 
 from claimgraph.graph.errors import Invalid
-from claimgraph.graph.outside import network
 from claimgraph.graph.outside.network import Barred, Unreachable, checked_url, client, is_public, may_connect
 from claimgraph.graph.outside.permissions import Outside
-from tests.stand_in import stand_in
+from tests.stand_in import stand_in, trusted_tls
 
 LOOPBACK = Outside(private_hosts=("127.0.0.1",))
 
@@ -110,12 +107,7 @@ def test_an_answer_past_the_limits_is_given_up(headers, body, seconds, problem):
 
 
 def test_a_certificate_is_checked_against_the_name_and_not_the_address(monkeypatch):
-    authority, serving = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("localhost").configure_cert(serving)
-    trusting = ssl.create_default_context()
-    authority.configure_trust(trusting)
-    monkeypatch.setattr(network, "_tls", lambda: trusting)
-    with stand_in(hello, serving) as server:
+    with stand_in(hello, trusted_tls("localhost", monkeypatch)) as server:
         assert client(LOOPBACK).get(f"https://localhost:{server.server_port}").text == "hello "
         with pytest.raises(Unreachable, match="certificate"):
             client(LOOPBACK).get(server.url)

@@ -6,13 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.client import cited, data, refusal
-
-OLD, NEW = "# Iron glaze\nFire to cone 9.\n", "# Iron glaze\nFire to cone 10.\n"
-
-
-@pytest.fixture
-def space(owner):
-    return owner.space()
+from tests.spaces.knowledge import NEW, OLD, decide, index, read, revise
 
 
 @pytest.fixture
@@ -26,27 +20,8 @@ def note(owner, space, file):
     return index(owner, space)["added"][0]
 
 
-def index(client, space, **fields):
-    return data(client.post("/v1/knowledge/index", {"space_id": space, "folder": "notes"} | fields))
-
-
-def read(client, note, suffix="", **query):
-    return data(client.get(f"/v1/knowledge/{note}{suffix}", **query))
-
-
 def paths(client, **query):
     return {each["path"]: each["id"] for each in data(client.get("/v1/knowledge", **query))["items"]}
-
-
-def revise(client, note, text=NEW, **fields):
-    version = read(client, note)["version"]
-    return data(
-        client.post(f"/v1/knowledge/{note}/revisions", text=text, expected_version=version, **fields), 201
-    )["id"]
-
-
-def decide(client, revision, verb="accept", **fields):
-    return client.post(f"/v1/knowledge/revisions/{revision}/{verb}", **fields)
 
 
 def claim_on(client, space, note):

@@ -10,11 +10,6 @@ from tests.client import cited, data, refusal
 WORDS = "Candle the kiln overnight."
 
 
-@pytest.fixture
-def space(owner):
-    return owner.space()
-
-
 def seen(client, space, **fields):
     return client.observe(subject_id=space, project_id=space, **fields)
 

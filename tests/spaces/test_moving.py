@@ -8,7 +8,7 @@ import pytest
 from claimgraph.graph.formats.space import exporting
 from tests.client import cited, data, refusal
 from tests.servers import run_command
-from tests.spaces.test_sessions import branch, reached, say, start, texts
+from tests.spaces.sessions import branch, reached, say, start, texts
 
 
 def exported(client, space):

@@ -1,30 +1,7 @@
 import pytest
 
 from tests.client import data, refusal
-
-
-def start(client, space=None, **fields):
-    return data(
-        client.post("/v1/sessions", {"space_id": space or client.space(), "title": "Firing"} | fields)
-    )
-
-
-def say(client, session, text, role="user", **fields):
-    return data(client.post(f"/v1/sessions/{session['id']}/messages", role=role, text=text, **fields))["id"]
-
-
-def texts(client, session, **query):
-    return [
-        each["text"] for each in data(client.get(f"/v1/sessions/{session['id']}/messages", **query))["items"]
-    ]
-
-
-def branch(client, session, **fields):
-    return data(client.post(f"/v1/sessions/{session['id']}/branch", **fields), 201)
-
-
-def reached(client, record_id, way):
-    return {node["id"] for node in data(client.get(f"/v1/nodes/{record_id}/{way}"))["nodes"]} - {record_id}
+from tests.spaces.sessions import branch, reached, say, start, texts
 
 
 def test_a_session_and_its_branches_keep_the_pack_that_it_began_with(owner):
@@ -164,8 +141,7 @@ def test_a_hidden_session_is_absent_by_every_route(owner, stranger, foreign):
 def test_a_workspaces_reader_can_follow_a_session_and_not_add_to_it(owner):
     reader = owner.colleague()
     workspace = owner.workspace("Studio", owner)
-    joining = {"principal_id": reader.principal_id, "principal_kind": "agent", "role": "reader"}
-    data(owner.post("/v1/memberships", workspace_id=workspace, **joining))
+    owner.add_member(workspace, reader, "reader")
     session = start(owner, owner.space(visibility="team", workspace_id=workspace))
     message = say(owner, session, "a")
     assert texts(reader, session) == ["a"]

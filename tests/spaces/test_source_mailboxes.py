@@ -1,20 +1,10 @@
 import mailbox
-from email.message import EmailMessage
 
 import pytest
 
 from claimgraph.graph.spaces.sources.letters import read_letter
 from tests.spaces.bound import Bound
-
-
-def message(body, message_id=None, **options):
-    made = EmailMessage()
-    made["From"], made["Subject"] = "Zoë <zoe@studio.example>", "Glaçure"
-    made["Date"] = "Mon, 02 Mar 2026 10:00:00 +0100"
-    if message_id:
-        made["Message-ID"] = f"<{message_id}>"
-    made.set_content(body, **options)
-    return made
+from tests.spaces.mail import message
 
 
 @pytest.fixture(params=[mailbox.mbox, mailbox.Maildir])

@@ -8,6 +8,7 @@ from claimgraph.graph.errors import Conflict
 from claimgraph.graph.spaces.sources import folder, syncing
 from tests.client import cited, data, refusal
 from tests.context.packs import compiled
+from tests.heads import head_of
 from tests.servers import run_command
 from tests.spaces.bound import Bound
 
@@ -28,10 +29,6 @@ def bound(owner, kiln):
     return bound
 
 
-def head(graph, client):
-    return graph.read(graph.operator(client.org_id), lambda reader, _: reader.head.sequence)
-
-
 def kinds(client):
     return [event["kind"] for event in data(client.get("/v1/events", limit=200))["events"]]
 
@@ -46,10 +43,10 @@ def test_a_file_becomes_a_record_that_yields_its_paragraphs(owner, bound):
 
 
 def test_a_sync_that_finds_nothing_new_adds_nothing_to_the_ledger(graph, owner, bound, kiln):
-    before, checked_at = head(graph, owner), bound.read("/inspect")["checked_at"]
+    before, checked_at = head_of(graph, owner.org_id), bound.read("/inspect")["checked_at"]
     kiln.write_bytes(b"\xef\xbb\xbf" + FIRST.replace("\n", " \r\n").encode())
     assert bound.sync()["unchanged"] == 1
-    assert head(graph, owner) == before
+    assert head_of(graph, owner.org_id) == before
     inspected = bound.read("/inspect")
     assert (inspected["freshness"], inspected["records_present"]) == ("fresh", 1)
     assert inspected["checked_at"] > checked_at
@@ -269,18 +266,17 @@ def test_settings_that_cannot_work_are_refused_with_the_cause(owner, kiln, setti
 
 
 def test_the_command_syncs_every_active_binding_and_fails_if_one_is_incomplete(
-    shared_store, owner, bound, kiln
+    owners_store, owner, bound, kiln
 ):
-    settings = shared_store.model_copy(update={"org": owner.org_id})
     data(owner.post(f"{Bound(owner, folder={'path': 'notes'}).path}/archive"))
     claim = bound.claim_on("cone 8")
     kiln.write_text(SECOND)
-    run = run_command(settings, "sync")
+    run = run_command(owners_store, "sync")
     assert (run.returncode, run.stderr) == (0, "")
     assert "1 changed" in run.stdout
     assert f"stale {claim}" in run.stdout
     kiln.write_bytes(b"\xff")
-    run = run_command(settings, "sync", bound.id, "--json")
+    run = run_command(owners_store, "sync", bound.id, "--json")
     assert (run.returncode, json.loads(run.stdout)["syncs"][0]["outcome"]) == (1, "failed")
 
 

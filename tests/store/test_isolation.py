@@ -2,19 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
-from claimgraph.graph.access.records import Organization
 from claimgraph.graph.ledger import chain
 from claimgraph.graph.store.protocol import Edge, EventSearch, Walk
-from tests.store.notes import Ledgered, Note, add_notes, new_note
+from tests.store.notes import Note, add_notes, new_note
 
 READERS = 3
-
-
-@pytest.fixture
-def org(graph):
-    return Ledgered(graph.store, Organization.new_id())
 
 
 def read_during(org, commits, write, check):

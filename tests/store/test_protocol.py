@@ -14,11 +14,6 @@ from tests.store.notes import Ledgered, Note, add_notes, new_note
 RED = ANYTHING.where(colour="red")
 
 
-@pytest.fixture
-def org(graph):
-    return Ledgered(graph.store, Organization.new_id())
-
-
 def test_get_gives_the_records_that_exist_and_have_the_type(org):
     with org.writing() as tx:
         a, b = add_notes(tx, 2, colour="'\"\\ 🔥\r\n")

@@ -4,15 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from claimgraph.graph.access.records import Organization
 from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.protocol import Edge, Walk
-from tests.store.notes import Ledgered, add_notes, new_note
-
-
-@pytest.fixture
-def org(graph):
-    return Ledgered(graph.store, Organization.new_id())
+from tests.store.notes import add_notes, new_note
 
 
 @pytest.mark.parametrize(

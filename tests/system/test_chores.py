@@ -10,7 +10,10 @@ from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.work.approvals.grants import expire_lapsed
 from claimgraph.graph.work.recovery import notice_lapses
 from tests.client import data
-from tests.notifications.attending import notifications, retract, shake, started
+from tests.evidence.acts import retract
+from tests.heads import head_of
+from tests.notifications.attending import notifications, shake
+from tests.work.running import started
 
 
 @pytest.fixture
@@ -30,15 +33,15 @@ def event_searches(owner, monkeypatch):
 
 def test_no_chore_reads_the_ledger_of_an_organization_that_only_keeps_claims(owner, graph, event_searches):
     owner.claim(source := owner.observe())
-    retract(owner, source)
+    data(retract(owner, source))
     event_searches.clear()
     assert [graph.perform(system(owner.org_id), chore.work) for chore in CHORES] == [None] * len(CHORES)
     assert event_searches == []
 
 
-def test_notifications_are_looked_for_from_the_first_run_on(owner, graph, operator, event_searches):
+def test_notifications_are_looked_for_from_the_first_run_on(owner, graph, event_searches):
     owner.observe()
-    before_any_run = graph.read(operator, lambda reader, _: reader.head.sequence)
+    before_any_run = head_of(graph, owner.org_id).sequence
     event_searches.clear()
     shake(owner)
     assert [each["template"] for each in notifications(owner)] == ["run.context_shaken"]

@@ -1,9 +1,7 @@
 """Every route is described, both for programs and for people."""
 
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 from jsonschema import Draft202012Validator
 
@@ -11,18 +9,6 @@ from claimgraph.api.routes import ROUTES
 from claimgraph.api.wire import examples
 from claimgraph.graph.access.scopes import SCOPES
 from tests.wire.samples import description, operations
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def unnamed(path):
-    return re.sub("{.*?}", "{}", path)
-
-
-def test_every_route_is_mentioned_in_the_docs():
-    text = "\n".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
-    mentioned = {(method, unnamed(path)) for method, path in re.findall(r"([A-Z]+) (/[\w/{}-]+)", text)}
-    assert [f"{r.method} {r.path}" for r in ROUTES if (r.method, unnamed(r.path)) not in mentioned] == []
 
 
 def test_the_description_builds_without_warnings():

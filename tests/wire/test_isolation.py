@@ -6,7 +6,6 @@ the victim's, and must get the answer that it gets for an id that never existed.
 
 import re
 from itertools import takewhile
-from pathlib import Path
 
 import httpcore
 import pytest
@@ -18,7 +17,7 @@ from claimgraph.graph.access.scopes import SCOPES
 from claimgraph.graph.outside import network
 from claimgraph.graph.store.records import RECORD_TYPES
 from tests.client import Client, data, until_whole
-from tests.servers import new_owner_in
+from tests.servers import new_owner_in, root_of
 from tests.streams import listening
 from tests.wire.samples import operations, parts, placed, rehearsing
 from tests.wire.scene import Scene
@@ -44,7 +43,7 @@ NEVER_LOOKED_UP = {("extraction.accept", "claim_id")}
 def scenes(graph, http, shared_store):
     def organization():
         owner = Client(http, new_owner_in(graph))
-        return owner, Path(shared_store.roots[0].replace("{org}", owner.org_id))
+        return owner, root_of(shared_store, owner.org_id)
 
     def unplugged(*_, **__):
         raise httpcore.ConnectError("These tests call no host.")

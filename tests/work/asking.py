@@ -1,6 +1,6 @@
 """Shorthand for the tests of approvals, artifacts and routing."""
 
-from tests.client import data
+from tests.work.running import events, new_task, started
 
 
 def agent_of(owner, **fields):
@@ -13,18 +13,12 @@ def person_of(issuer, scopes=("approvals:read", "approvals:approve"), **fields):
     return issuer.colleague(scopes, principal_kind="human", **fields)
 
 
-def task_in(client, space_id, **fields):
-    usual = {"space_id": space_id, "title": "Restock", "goal": "There is clay."}
-    return data(client.post("/v1/tasks", usual | fields))["id"]
-
-
 def run_in(client, space_id, **fields):
-    return data(client.post(f"/v1/tasks/{task_in(client, space_id, **fields)}/start"))["id"]
+    return started(client, new_task(client, space_id=space_id, **fields))
 
 
 def events_about(client, record_id):
-    events = data(client.get("/v1/events", limit=200))["events"]
-    return [event for event in events if event["resource_id"] == record_id]
+    return [event for event in events(client) if event["resource_id"] == record_id]
 
 
 def kinds_about(client, record_id):

@@ -15,7 +15,8 @@ from claimgraph.graph.work.approvals import deciding, grants, requests
 from claimgraph.graph.work.approvals.grants import require_approval
 from claimgraph.graph.work.approvals.records import Approval
 from tests.client import data, refusal
-from tests.work.asking import agent_of, events_about, kinds_about, person_of, run_in, task_in
+from tests.work.asking import agent_of, events_about, kinds_about, person_of, run_in
+from tests.work.running import new_task
 
 ORDER = {"capability": "email.send", "target": "clay@example.com", "risk": "R3"}
 
@@ -23,11 +24,6 @@ ORDER = {"capability": "email.send", "target": "clay@example.com", "risk": "R3"}
 @pytest.fixture
 def agent(owner):
     return agent_of(owner)
-
-
-@pytest.fixture
-def space(owner):
-    return owner.space()
 
 
 @pytest.fixture
@@ -50,8 +46,7 @@ def decide(client, approval, decision="approve", **fields):
 def attempt(client, run, **fields):
     """The approval under which an effect started, or why it did not."""
     sent = ORDER | {"intent": "Order clay.", "idempotency_key": uuid4().hex} | fields
-    effect = data(client.post(f"/v1/runs/{run}/effects", sent))
-    effect = effect.get("effect", effect)
+    effect = data(client.post(f"/v1/runs/{run}/effects", sent))["effect"]
     return effect["denial"] or effect["approval_id"]
 
 
@@ -87,7 +82,7 @@ def test_a_lasting_grant_reaches_as_far_as_its_scope(owner, agent, space, run, s
 
 
 def test_a_grant_for_a_step_covers_no_other(owner, agent, space):
-    task = task_in(agent, space)
+    task = new_task(agent, space_id=space)
     data(agent.post(f"/v1/tasks/{task}/plan", steps=[{"key": key, "title": key} for key in "ab"]))
     run = data(agent.post(f"/v1/tasks/{task}/start"))["id"]
     first, second = [step["id"] for step in data(agent.get("/v1/steps", run_id=run))["items"]]

@@ -8,7 +8,7 @@ from claimgraph.graph.work.artifacts import reading, writing
 from claimgraph.graph.work.artifacts.content import CHUNK_BYTES, Content
 from claimgraph.graph.work.artifacts.records import LARGEST_ARTIFACT, Chunk
 from tests.client import data, refusal
-from tests.formats.test_backup import back_up, folder, restore
+from tests.formats.backups import back_up, folder, restore
 from tests.work.asking import agent_of, events_about, kinds_about, run_in
 
 LOG = b"cone,minutes\r\n8,410\r\n"

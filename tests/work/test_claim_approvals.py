@@ -1,6 +1,7 @@
 import pytest
 
 from tests.client import cited, data, refusal
+from tests.evidence.acts import retract
 from tests.formats.titen_lines import exported, imported, renamed
 from tests.work.asking import agent_of, person_of
 
@@ -19,10 +20,6 @@ def asking(client, claim):
 def approve(agent, person, claim):
     path = f"/v1/approvals/{data(asking(agent, claim))['id']}/decide"
     return data(person.post(path, decision="approve", reason="Seen it myself."))
-
-
-def retract(client, observation):
-    return data(client.post("/v1/retractions", observation_ids=[observation], reason="Misread."))
 
 
 def test_an_approval_lifts_one_claim_and_revoking_takes_that_back(owner, agent):
@@ -53,7 +50,7 @@ def test_the_approvals_observation_supports_nothing_else(owner, agent):
 def test_an_approved_claim_falls_and_returns_with_its_evidence(owner, agent):
     claim = agent.claim(evidence := agent.observe())
     approve(agent, owner, claim)
-    retraction = retract(agent, evidence)
+    retraction = data(retract(agent, evidence))
     assert agent.standing(claim) == ("unsupported", "unverified")
     data(agent.get(f"/v1/claims/{claim}/explain"))
     data(owner.post(f"/v1/retractions/{retraction['retraction_id']}/undo", reason="It was right."))
@@ -63,7 +60,7 @@ def test_an_approved_claim_falls_and_returns_with_its_evidence(owner, agent):
 def test_an_approval_does_not_pass_to_weaker_evidence(owner, agent):
     claim = agent.claim(good := agent.observe(trust="verified"), agent.observe(trust="unverified"))
     approve(agent, owner, claim)
-    retract(agent, good)
+    data(retract(agent, good))
     assert agent.standing(claim) == ("active", "unverified")
 
 
@@ -83,7 +80,7 @@ def test_approving_takes_the_top_ceiling_and_a_live_shared_claim(owner, agent, s
     private = agent.claim(evidence, visibility="private")
     assert "private" in refusal(asking(agent, private), 400)
     refusal(asking(owner, private), 404)
-    retract(agent, evidence)
+    data(retract(agent, evidence))
     assert "unsupported" in refusal(owner.post(path, decision="approve"), 409)
 
 

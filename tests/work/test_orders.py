@@ -87,7 +87,7 @@ def test_a_tool_call_does_not_start_once_its_run_is_paused(owner, agent):
     data(agent.post(report, event="failed"))
 
 
-def test_orders_and_reasons_are_stored_without_credentials(owner, agent):
+def test_orders_and_reasons_are_stored_without_credentials(owner):
     task = new_task(owner)
     run = started(owner, task)
     new = {"worker_class": "buyer", "runtime_adapter": "script"}

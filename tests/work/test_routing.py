@@ -6,7 +6,8 @@ from claimgraph.graph.work.routing.records import Provider, ProviderFields
 from tests.client import data, refusal
 from tests.clocks import from_now
 from tests.stand_in import stand_in
-from tests.work.asking import agent_of, events_about, kinds_about, run_in, task_in
+from tests.work.asking import agent_of, events_about, kinds_about, run_in
+from tests.work.running import new_task
 
 # Never called: only a check makes a request, and those go to a stand-in.
 URL = "https://models.invalid/v1"
@@ -61,7 +62,7 @@ def test_a_provider_is_not_chosen_for_work_too_sensitive_for_it(owner):
     route(owner, "fast", provider(owner, most_sensitive="normal"))
     space = owner.space(routing={"route": "fast"})
     assert simulate(owner, space_id=space) == ("exhausted", None, ["too_sensitive"])
-    task = task_in(owner, space, policy_overrides={"most_sensitive_context": "normal"})
+    task = new_task(owner, space_id=space, policy_overrides={"most_sensitive_context": "normal"})
     assert simulate(owner, task_id=task) == ("resolved", "fast", [None])
     assert simulate(owner) == ("unrouted", None, [])
     assert simulate(owner, explicit="absent") == ("exhausted", None, ["unknown_route"])

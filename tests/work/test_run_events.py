@@ -1,6 +1,5 @@
 """The events of a record, a run or a worker are looked up. The answers must be those of a plain scan."""
 
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -14,7 +13,7 @@ from claimgraph.graph.store.records import RECORD_TYPES
 from claimgraph.graph.store.sqlite.event_indexes import BULK_KINDS
 from claimgraph.graph.work.run_events import OF_A_WORKER
 from tests.client import Client, data
-from tests.servers import new_owner_in
+from tests.servers import new_owner_in, root_of
 from tests.wire.scene import Scene
 from tests.work.running import begin, hired, items, move, started
 
@@ -44,7 +43,7 @@ def scanned(who, **view):
 def scene(graph, http, shared_store):
     """Private runs with every type of record, and a shared one whose records have several audiences."""
     owner = Client(http, new_owner_in(graph))
-    scene = Scene(owner, Path(shared_store.roots[0].replace("{org}", owner.org_id)), "ada")
+    scene = Scene(owner, root_of(shared_store, owner.org_id), "ada")
     ada, ids = scene.person, scene.ids
     scene.agent = agent = owner.colleague()
     ids["run_shared"] = started(ada)
