@@ -267,8 +267,8 @@ def test_a_request_makes_as_many_store_calls_whatever_its_size(graph, operator, 
     write, sessions = graph.store.write, []
 
     @contextmanager
-    def watched(*arguments):
-        with write(*arguments) as session:
+    def watched(*arguments, **options):
+        with write(*arguments, **options) as session:
             sessions.append(Mock(wraps=session, head=session.head))
             yield sessions[-1]
 
