@@ -9,8 +9,8 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import Field, ValidationError, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from claimgraph.graph.audit.signing import KEY_FILE_NAME
 from claimgraph.graph.context.embedding import load_model
@@ -20,9 +20,15 @@ from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.protocol import Outdated, Store
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 
+_JSON_FORMS = {
+    "roots": '["/srv/notes"]',
+    "secrets": '{"org_...": {"github": "..."}}',
+    "private_hosts": '["10.2.0.0/16"]',
+}
+
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CLAIMGRAPH_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="CLAIMGRAPH_", env_ignore_empty=True, enable_decoding=False)
 
     data: Path | None = None
     neo4j: str | None = None
@@ -48,6 +54,29 @@ class Settings(BaseSettings):
     embeddings: bool = False
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
+    @field_validator(*_JSON_FORMS, mode="wrap")
+    @classmethod
+    def _from_json(cls, value: object, check: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
+        try:
+            return check(json.loads(value) if isinstance(value, str) else value)
+        except ValueError:
+            raise ValueError(f"it must be JSON such as {_JSON_FORMS[str(info.field_name)]}") from None
+
+    @field_validator("data", "signing_key", "backups")
+    @classmethod
+    def _in_a_known_home(cls, path: Path | None) -> Path | None:
+        try:
+            return path and path.expanduser()
+        except RuntimeError:
+            raise ValueError(f"{path} starts with no known user's home. Yours is ~/") from None
+
+    @field_validator("data")
+    @classmethod
+    def _named_in_utf8(cls, folder: Path | None) -> Path | None:
+        if folder and re.search(r"[\ud800-\udfff]", str(folder)):
+            raise ValueError("SQLite needs a path that is UTF-8 text")
+        return folder
+
     @field_validator("neo4j")
     @classmethod
     def _without_credentials(cls, uri: str | None) -> str | None:
@@ -65,7 +94,7 @@ class Settings(BaseSettings):
     @field_validator("backups")
     @classmethod
     def _in_full(cls, folder: Path | None) -> Path | None:
-        return folder and folder.expanduser().absolute()
+        return folder and folder.absolute()
 
     @field_validator("checkpoints_to")
     @classmethod
@@ -84,9 +113,9 @@ class Settings(BaseSettings):
             settings = cls(**given)
         except ValidationError as invalid:
             error = invalid.errors()[0]
-            raise Invalid(f'The setting "{error["loc"][0]}" is not valid: {error["msg"]}.') from None
-        except SettingsError as unreadable:
-            raise Invalid(f"A setting that holds a list or a table must be JSON: {unreadable}.") from None
+            name, cause = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+            where = f'The setting "{name}"' if name in given else f"CLAIMGRAPH_{name.upper()}"
+            raise Invalid(f"{where} is not valid: {cause}.") from None
         if settings.data and settings.neo4j:
             raise Invalid("Both a data folder and Neo4j are named. Choose one, with --data or --neo4j.")
         return settings

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from claimgraph.api.cli import files
+from claimgraph.api.cli.file_kinds import expecting
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.options import KnownAt, RecordId
 from claimgraph.api.cli.terminal import complain, line, progress_bar, show
@@ -32,9 +33,10 @@ def verify(
     """Check that nobody altered the store, or a bundle. A server may be running."""
     from claimgraph.graph.audit.signing import parse_public_key
 
-    key = parse_public_key(files.read(public_key), str(public_key)) if public_key else None
-    if bool(file or checkpoint) != bool(key):
-        raise Invalid("A bundle or --checkpoint needs --public-key FILE, and that key needs one of them.")
+    key = parse_public_key(files.read_as_utf8(public_key), str(public_key)) if public_key else None
+    with expecting(file, "bundle"):
+        if bool(file or checkpoint) != bool(key):
+            raise Invalid("A bundle or --checkpoint needs --public-key FILE, and that key needs one of them.")
     if file and checkpoint:
         raise Invalid("A checkpoint is held against a store. Leave out the bundle, or --checkpoint.")
     if report and not file:
@@ -99,7 +101,10 @@ def _verify_store(cli: Invocation, paths: list[Path] | None, key: bytes | None) 
     from claimgraph.graph.audit import verification
     from claimgraph.graph.audit.bundle_format import checkpoint_in
 
-    kept = [checkpoint_in(files.read(path), str(path)) for path in paths or ()]
+    kept = []
+    for path in paths or ():
+        with expecting(path, "checkpoint", "bundle"):
+            kept.append(checkpoint_in(files.read_as_utf8(path), str(path)))
     cli.require_store()
     store, named = cli.graph.store, {each.org_id for each in kept}
     held = store.organizations()
@@ -125,7 +130,8 @@ def _verify_bundle(cli: Invocation, file: Path, key: bytes, report: Path | None)
     from claimgraph.graph.audit.bundle_format import Bundle, parse, verify_bundle
     from claimgraph.graph.audit.report import report as page
 
-    read = parse(Bundle, files.read(file), str(file))
+    with expecting(file, "bundle"):
+        read = parse(Bundle, files.read_as_utf8(file), str(file))
     result = verify_bundle(read, key)
     if report and result.intact:
         files.write_new({report: page(read, checked=True).encode()})

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli import files
+from claimgraph.api.cli.file_kinds import expecting
 from claimgraph.api.cli.invocation import Invocation
 from claimgraph.api.cli.terminal import progress_bar, show
 from claimgraph.graph.errors import Invalid
@@ -45,7 +46,8 @@ def restore(
     from claimgraph.graph.formats.backup.archive import Archive
     from claimgraph.graph.system.backups import note_origin
 
-    archive = Archive(file)
+    with expecting(file, "backup"):
+        archive = Archive(file)
     if cli.settings.has_store and not dry_run:
         # Checking a large file takes a while, and this answer need not wait for it.
         with closing(cli.settings.open_store()) as store:

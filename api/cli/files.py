@@ -1,5 +1,6 @@
 """The files that a command is given to read, or told to write."""
 
+import json
 from pathlib import Path
 
 from claimgraph.graph.errors import Conflict, Invalid
@@ -10,6 +11,22 @@ def read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def read_as_utf8(path: Path) -> bytes:
+    """Windows adds a byte-order mark, or turns to UTF-16, when it saves or redirects text."""
+    data = read(path)
+    try:
+        return data.decode(json.detect_encoding(data)).encode()
+    except UnicodeError:
+        raise Invalid(f"{path} is not UTF-8 text.") from None
+
+
+def require_rereadable(path: Path) -> None:
+    if path.is_fifo() or path.is_char_device():
+        raise Invalid(
+            f"{path} is a pipe or a device, and an import reads its input twice. Save it as a file."
+        )
 
 
 def require_named(path: Path, what: str) -> None:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from claimgraph.api.cli import files
+from claimgraph.api.cli.file_kinds import expecting
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.terminal import progress_bar, show
 from claimgraph.graph.errors import Invalid
@@ -53,6 +55,7 @@ def import_file(
     from claimgraph.graph.formats.table_import import Placement, import_table
     from claimgraph.graph.formats.titen.archive import is_titen_export
 
+    files.require_rereadable(file)
     chosen = {"trust": trust, "visibility": visibility, "workspace": workspace, "project": project}
     chosen |= {"subject": subject, "kind": kind}
     if is_titen_export(file):
@@ -70,7 +73,7 @@ def import_file(
     meanings = {word: meaning for word, _, meaning in (each.rpartition("=") for each in label or ())}
 
     table = read_evidence(file, columns, sheet=sheet, encoding=encoding, labels=meanings)
-    with progress_bar("Importing") as progress, spooled(table) as rows:
+    with expecting(file, "titen"), progress_bar("Importing") as progress, spooled(table) as rows:
         if not rows:
             raise Invalid(f"{file.name} has a header and no rows.")
         if skipped:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from claimgraph.api.cli import terminal
-from claimgraph.graph.errors import NotFound, Refusal
+from claimgraph.graph.errors import Invalid, NotFound, Refusal
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -104,6 +104,14 @@ def _in_terms_of(options: Collection[str], message: str) -> str:
     return message
 
 
+def _require_text(options: Collection[object]) -> None:
+    """Python hands over the bytes of an argument that it cannot decode as lone surrogates."""
+    for option in options:
+        for each in option if isinstance(option, list) else [option]:
+            if isinstance(each, str) and re.search(r"[\ud800-\udfff]", each):
+                raise Invalid(f'The argument "{each}" is not UTF-8 text. Check the terminal\'s encoding.')
+
+
 def command(run: Callable[..., None]) -> Callable[..., None]:
     """Give a command the shared options, as its first argument, and show a refusal as one line."""
 
@@ -111,9 +119,16 @@ def command(run: Callable[..., None]) -> Callable[..., None]:
     def with_shared_options(**options: Any) -> None:
         invocation = Invocation(**{shared.name: options.pop(shared.name) for shared in _SHARED})
         try:
+            _require_text(options.values())
             run(invocation, **options)
         except Refusal as refusal:
             terminal.complain(_in_terms_of(options, refusal.message))
+            raise typer.Exit(1) from None
+        except BrokenPipeError:
+            raise  # The reader, such as `head`, has had enough. Typer then exits in silence.
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            terminal.complain(f"{place}{error.strerror or error}.")
             raise typer.Exit(1) from None
         finally:
             invocation.close()

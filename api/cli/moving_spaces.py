@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from claimgraph.api.cli import files
+from claimgraph.api.cli.file_kinds import expecting
 from claimgraph.api.cli.invocation import Invocation, given
 from claimgraph.api.cli.terminal import show
 from claimgraph.graph.errors import Invalid
@@ -37,10 +38,11 @@ def import_space(
     from claimgraph.graph.formats.space import importing
     from claimgraph.graph.inputs import parse_json_object
 
-    saved = parse_json_object(files.read(file), str(file))
-    document = saved.get("data", saved)
-    if not (isinstance(document, dict) and document.get("format") == "claimgraph.space"):
-        raise Invalid(f"{file} is not the export of a Space.")
+    with expecting(file, "space"):
+        saved = parse_json_object(files.read(file), str(file))
+        document = saved.get("data", saved)
+        if not (isinstance(document, dict) and document.get("format") == "claimgraph.space"):
+            raise Invalid(f"{file} is not the export of a Space.")
     asked = given(
         importing.SpaceImport, document=document, name=name, visibility=visibility, workspace_id=workspace
     )

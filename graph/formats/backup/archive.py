@@ -166,7 +166,7 @@ class Archive:
     def _foreign(self) -> Invalid:
         return Invalid(
             f"{self.path} is not a claimgraph backup. If it is one that was unpacked, compress it again "
-            "with gzip. Tables and exports are for `claimgraph import`."
+            "with gzip. Tables are for `claimgraph import`."
         )
 
     def _cut_short(self) -> Invalid:
