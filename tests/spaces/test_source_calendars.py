@@ -117,3 +117,10 @@ def test_a_private_feed_is_fetched_only_when_changed_and_its_address_is_never_sh
         assert "hush" not in str([bound.read(), bound.records(), bound.observations()])
         feed.update(status=200, etag='"2"', body=calendar(SERIES))
         assert bound.counts() == ("complete", {"gone": 1})
+
+
+def test_spaces_at_the_ends_of_lines_change_nothing(bound, file):
+    before = bound.texts()
+    file.write_bytes(file.read_bytes().replace(b"\r\n", b" \t\r\n"))
+    assert bound.counts() == ("complete", {})
+    assert bound.texts() == before

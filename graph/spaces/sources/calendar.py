@@ -103,6 +103,7 @@ def _parsed(data: bytes) -> list[Component]:
     try:
         # Lines are folded by bytes, even inside a character.
         unfolded = re.sub(rb"\n[ \t]", b"", b"\n".join(data.splitlines()))
+        unfolded = b"\n".join(line.rstrip() for line in unfolded.splitlines())
         unfolded.decode()
         calendars: list[Component] = list(Calendar.from_ical(unfolded, multiple=True))
     except UnicodeError:
