@@ -4,8 +4,9 @@ import random
 import signal
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from hashlib import sha256
 from threading import Event
 
@@ -250,6 +251,10 @@ def test_no_cut_and_no_flipped_bit_goes_unnoticed(original, tmp_path):
     for place in dice.sample(range(10, len(whole)), 100):
         flipped = whole[:place] + bytes([whole[place] ^ 1 << dice.randrange(8)]) + whole[place + 1 :]
         for spoiled in (whole[:place], flipped):
+            # A flipped bit can point gzip at another copy of the same bytes, which spoils nothing.
+            with suppress(OSError, EOFError, zlib.error):
+                if gzip.decompress(spoiled) == gzip.decompress(whole):
+                    continue
             file.write_bytes(spoiled)
             with pytest.raises(Invalid, match=r"cut short|damaged"):
                 Archive(file).check(quietly)
