@@ -137,5 +137,6 @@ async def _history(visit: Visit, node: NodeView) -> list[Happening] | None:
 
 
 def _events_that_wrote(graph: Reader, caller: Caller, record_id: str) -> list[EventView]:
+    """Some of them are about another record, as an imported message's is about its session."""
     sequences = [version.began for version in graph.versions(record_id)[:MOST_LISTED]]
     return visible_events(graph, caller, EventSearch(sequences=sequences))

@@ -91,7 +91,8 @@ def test_a_stream_ends_when_its_key_is_revoked(make, url, owner):
         list(events)
 
 
-def test_waits_grow_and_honour_retry_after(make, waits):
+def test_waits_grow_and_honour_retry_after(make, waits, monkeypatch):
+    monkeypatch.setattr("random.uniform", max)  # Each wait is drawn from a range, whose top grows.
     soon = format_datetime(datetime.now(UTC) + timedelta(seconds=55), usegmt=True)
     answers = [
         (502, {}, b"<html>"),
@@ -101,8 +102,9 @@ def test_waits_grow_and_honour_retry_after(make, waits):
     answers += [failing(504, "X", retry_after="soon"), HEALTHY]
     with stand_in(lambda _: answers.pop(0)) as server:
         assert make(lambda kind: kind(server.url, key="key")).call("health.live").status == "ok"
-    bounds = [(0.1, 0.5), (20, 21), (2, 57), (0.1, 4)]
-    assert [low <= wait <= high for wait, (low, high) in zip(waits, bounds, strict=True)] == [True] * 4
+    first, asked_in_seconds, asked_by_date, last = waits
+    assert (first, asked_in_seconds, last) == (0.5, 20 + 1, 4)
+    assert 2 < asked_by_date <= 55 + 2
 
 
 @pytest.mark.parametrize(

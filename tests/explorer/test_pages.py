@@ -12,6 +12,7 @@ from claimgraph.api.explorer.record import BELIEF_FAMILIES
 from tests.client import data
 from tests.explorer.awaiting import proposal, request_for_approval
 from tests.spaces.bound import Bound
+from tests.spaces.sessions import reached, say, start
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -131,6 +132,15 @@ def test_an_observations_history_keeps_a_retraction_that_was_undone(signed_in, o
     data(owner.post(f"/v1/retractions/{made['retraction_id']}/undo"))
     page = signed_in.get(f"/explore/{seen}").text
     assert re.findall(r"<strong>Observation (\w+)", page) == ["appended", "retracted", "restored"]
+
+
+def test_a_record_that_arrived_with_another_has_that_event_in_its_history(signed_in, owner, space):
+    say(owner, start(owner, space), "It is lit.")
+    document = data(owner.get(f"/v1/spaces/{space}/export"))
+    copy = data(owner.post("/v1/spaces/import", document=document))["space_id"]
+    (session,) = data(owner.get("/v1/sessions", space_id=copy))["items"]
+    (message,) = reached(owner, session["id"], "impact")
+    assert "<strong>Session imported" in signed_in.get(f"/explore/{message}").text
 
 
 def test_a_retraction_is_undone_from_the_page_of_its_source_or_of_an_observation(signed_in, owner):

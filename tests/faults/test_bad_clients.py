@@ -176,5 +176,8 @@ def test_unread_answers_give_way_to_newer_ones(served):
     with not_reading(client, LARGE_ANSWER) as older:
         older.recv(1000, socket.MSG_WAITALL)
         with not_reading(client, LARGE_ANSWER) as newer:
+            # An answer that is read as fast as it is written never waits, and so displaces nothing.
+            newer.recv(1000, socket.MSG_WAITALL)
+            round_trip(client)
             assert the_rest(newer).endswith(b"}}")
         assert not the_rest(older).endswith(b"}}")

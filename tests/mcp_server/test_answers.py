@@ -142,7 +142,8 @@ def test_a_purge_leaves_nothing_of_what_was_remembered_in_any_manifest(owner, ag
     agent.call("why", id=claim_in(answer))
     data(owner.delete(f"/v1/observations/{observation_in(answer)}"))
     assert "xyzzy" not in key.get("/v1/context").text + agent.call("why", id=claim_in(answer))
-    assert "xyzzy" not in json.dumps(last_context(key))
+    manifests = [f"/v1/context/{each['context_id']}" for each in data(key.get("/v1/context"))["contexts"]]
+    assert ["xyzzy" in json.dumps(data(key.get(each))) for each in manifests] == [False] * 3
 
 
 @pytest.mark.sqlite_only

@@ -104,7 +104,7 @@ def test_the_operators_sync_does_not_lend_a_binding_its_sight(
 
 
 def test_an_imported_document_gives_no_right_to_its_paths(owner, diary):
-    private, other = owner.space(visibility="private"), owner.colleague()
+    private, other = owner.space(visibility="private"), owner.colleague(principal_kind="human")
     data(index(owner, private))
     data(bind(owner, private))
     document = data(owner.get(f"/v1/spaces/{private}/export"))
@@ -112,7 +112,7 @@ def test_an_imported_document_gives_no_right_to_its_paths(owner, diary):
     (binding,) = data(other.get("/v1/sources", space_id=copy))["items"]
     (note,) = data(other.get("/v1/knowledge", space_id=copy))["items"]
     refusal(other.post(f"/v1/sources/{binding['id']}/restore"), 403)
-    refusal(accept(other, revise(other, note["id"])), 403)
+    assert "taken in earlier" in refusal(accept(other, revise(other, note["id"])), 403)
     assert diary.read_text() == DIARY
 
 
