@@ -120,7 +120,7 @@ def test_an_artifact_goes_with_its_bytes_and_checksum(owner, graph, space):
     made = artifact(owner, SECRET, space_id=space)
     data(delete(owner, made))
     assert b64encode(SECRET.encode()).decode() not in held(graph, owner.org_id)
-    refusal(owner.get(f"/v1/artifacts/{made}/content"), 409)
+    assert "erased" in refusal(owner.get(f"/v1/artifacts/{made}/content"), 409)
     require_gone(graph, owner.org_id)
 
 

@@ -64,6 +64,8 @@ def _joined(graph: Reader, ids: list[str]) -> bytes:
 
 
 def _chunk_ids(artifact: Artifact) -> list[str]:
+    if artifact.erased_at:
+        raise Conflict("The artifact has been erased, with its content.")
     if artifact.locator is None:
         raise Conflict("The artifact has been claimed, but its content has not been uploaded.")
     return [f"{artifact.locator}{n:04x}" for n, _ in enumerate(range(0, artifact.size or 0, CHUNK_BYTES))]
