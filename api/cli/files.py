@@ -1,6 +1,5 @@
 """The files that a command is given to read, or told to write."""
 
-import json
 from pathlib import Path
 
 from claimgraph.graph.errors import Conflict, Invalid
@@ -14,12 +13,11 @@ def read(path: Path) -> bytes:
 
 
 def read_as_utf8(path: Path) -> bytes:
-    """Windows adds a byte-order mark, or turns to UTF-16, when it saves or redirects text."""
-    data = read(path)
+    """Without the byte-order mark that Windows adds when it saves text."""
     try:
-        return data.decode(json.detect_encoding(data)).encode()
+        return read(path).decode("utf-8-sig").encode()
     except UnicodeError:
-        raise Invalid(f"{path} is not UTF-8 text.") from None
+        raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def require_rereadable(path: Path) -> None:

@@ -57,13 +57,14 @@ def test_an_export_that_was_packed_or_recoded_is_told_what_to_do(cli, written):
         assert "is a Titen export that is not in UTF-8" in cli.refusal("import", "wide.jsonl", *flags)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_proofs_still_check_after_windows_saved_them(cli, written, encoding):
+def test_proofs_still_check_after_windows_saved_them(cli, written):
     for path in map(Path, ("bundle.json", "checkpoint.json", "key.pem")):
-        path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
+        path.write_text(path.read_text("utf-8"), "utf-8-sig", newline="\r\n")
     assert cli.json("verify", "bundle.json", "--public-key", "key.pem")["faults"] == []
     held = ("--checkpoint", "checkpoint.json", "--checkpoint", "bundle.json")
     assert cli.json("verify", *held, "--public-key", "key.pem")["intact"]
+    Path("wide.json").write_text(Path("bundle.json").read_text("utf-8-sig"), "utf-16")
+    assert "Save it as UTF-8" in cli.refusal("verify", "wide.json", "--public-key", "key.pem")
 
 
 def test_a_pipe_is_not_imported(cli, tmp_path):
