@@ -176,6 +176,8 @@ class Session(Protocol):
     """One organization's graph, as it stood at `head`, with this session's own writes."""
 
     head: Head
+    page_size: int
+    """How many records it is quickest to take at a time, when many are wanted."""
 
     def get(self, ids: Collection[str], known_at: int | None = None) -> list[Record]: ...
 

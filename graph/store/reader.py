@@ -40,6 +40,10 @@ class Reader:
         self.head: Head = session.head
         self._session = session
 
+    @property
+    def page_size(self) -> int:
+        return min(self._session.page_size, LARGEST_SCAN_PAGE)
+
     def memo(self, kind: Callable[[], T]) -> T:
         """Something derived that outlives this read, and is shared with others. It may be new each time."""
         return cast("T", self._memos(self.org_id, kind)) if self._memos else kind()
@@ -77,13 +81,13 @@ class Reader:
         expected: int = LARGEST_SCAN_PAGE,
     ) -> Iterator[R]:
         """`find` without a limit, in bounded memory. `expected` is how many the caller will likely take."""
-        size = expected
+        size = min(expected, self.page_size)
         while True:
             page = self.find(model, index, values, where, after=after, limit=size, known_at=known_at)
             yield from page
             if len(page) < size:
                 return
-            after, size = page[-1].id, min(size * 4, LARGEST_SCAN_PAGE)
+            after, size = page[-1].id, min(size * 4, self.page_size)
 
     def skim(
         self,

@@ -13,7 +13,7 @@ from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.service import ClaimGraph
 from claimgraph.graph.store.patience import Impatient, Patience
-from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Walk
+from claimgraph.graph.store.protocol import SCHEMA_VERSION, EventSearch, Search, Walk
 from claimgraph.graph.store.sqlite import transactions
 from claimgraph.graph.store.sqlite.engine import FILE_NAME, SqliteStore
 from tests.store.notes import Ledgered, Note, add_notes
@@ -105,3 +105,16 @@ def test_a_lock_that_is_never_released_ends_in_a_clear_refusal(tmp_path, monkeyp
             pass
         with pytest.raises(Unavailable, match="locked"), store.write(org_id):
             pass
+
+
+def test_a_page_under_several_values_costs_its_own_size(tmp_path):
+    with closing(SqliteStore(tmp_path)) as store:
+        with Ledgered(store, "org_a").writing() as tx:
+            notes = [note for shelf in ("low", "high") * 2 for note in add_notes(tx, 1000, shelf=shelf)]
+        with store.read("org_a") as session:
+            thousands = []
+            session.db.set_progress_handler(lambda: thousands.append(1) or False, 1000)
+            search = Search("Note", "shelf", ["high", "low"], after=notes[994].id, limit=10)
+            assert session.find(search) == notes[995:1005]
+            assert session.skim(search, ["shelf"]) == [[note.id, note.shelf] for note in notes[995:1005]]
+            assert 1000 * len(thousands) < len(notes)

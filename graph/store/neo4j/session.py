@@ -35,8 +35,6 @@ from claimgraph.graph.store.records import EVERY, RECORD_TYPES, Record, index_ke
 
 Run = Callable[[str, dict[str, Any]], list[Any]]
 
-DUMP_PAGE = 1000
-
 _DRIVER_LOG = logging.getLogger("neo4j.io")
 
 
@@ -48,6 +46,8 @@ class _SpeltOnlyIfLogged(dict[str, Any]):
 
 
 class Neo4jSession:
+    page_size = 1000  # Each page is a round trip.
+
     def __init__(self, run: Run, org_id: str, head: Head) -> None:
         self.head, self._run, self._org_id = head, run, org_id
 
@@ -166,7 +166,7 @@ class Neo4jSession:
     def _dump(self, name: str, label: str) -> Iterator[list[Any]]:
         """Pages through the records of one type. Each row starts with the record's `born` and id."""
         page = {"key": index_key(self._org_id, label, EVERY, "").hex(), "after_born": -1, "after": ""}
-        while rows := self._ask(statement(name), None, limit=DUMP_PAGE, **page):
+        while rows := self._ask(statement(name), None, limit=self.page_size, **page):
             yield from rows
             page["after_born"], page["after"] = rows[-1][:2]
 

@@ -36,6 +36,8 @@ _PAST_VERSIONS = """SELECT n.label, p.body, p.salt, p.began, n.born, p.ended
 
 
 class SqliteSession:
+    page_size = 200  # So few are still in the processor's cache at each pass over them.
+
     def __init__(self, db: apsw.Connection, org_id: str, org: int | None, head: Head) -> None:
         self.db, self.head = db, head
         self._org_id, self._org = org_id, org
@@ -49,12 +51,12 @@ class SqliteSession:
         return [decode(label, text) for label, text in rows if text]
 
     def find(self, search: Search) -> list[Record]:
-        matches, parameters = self._matching(search)
+        matches, parameters = self._matching(search, search.limit)
         query = f"SELECT {body(search.known_at)} {matches} ORDER BY i.node LIMIT :limit"
         return [decode(search.label, text) for (text,) in self.db.execute(query, parameters)]
 
     def skim(self, search: Search, fields: Sequence[str]) -> list[list[Any]]:
-        matches, parameters = self._matching(search)
+        matches, parameters = self._matching(search, search.limit)
         paths = ", ".join(f"'$.{name}'" for name in ("id", *fields))
         # As one value, so that SQLite does the work in a single call, during which other threads run.
         query = f"""SELECT group_concat(fields, ',' ORDER BY node) FROM (
@@ -150,15 +152,21 @@ class SqliteSession:
         self.head = head
         apply(self.db, self._org_id, self._org, changes)
 
-    def _matching(self, search: Search) -> tuple[str, dict[str, Any]]:
+    def _matching(self, search: Search, first: int | None = None) -> tuple[str, dict[str, Any]]:
         keys = [index_key(self._org_id, search.label, search.by, value) for value in search.values]
         admitted, allowed = condition(search.where, body(search.known_at))
         one = len(keys) == 1
-        matches = f"""FROM index_entries i CROSS JOIN nodes n ON n.pk = i.node
-            WHERE i.key {"= :keys" if one else "IN (SELECT unhex(value) FROM json_each(:keys))"}
-            {"AND i.node > (SELECT pk FROM nodes WHERE id = :after)" if search.after else ""}
-            {"" if search.known_at is None else "AND n.born <= :known_at"}
-            AND n.org = :org AND {admitted}"""
+        listed = f"""i.key {"= :keys" if one else "IN (SELECT unhex(value) FROM json_each(:keys))"}
+            {"AND i.node > (SELECT pk FROM nodes WHERE id = :after)" if search.after else ""}"""
+        born = "" if search.known_at is None else "AND n.born <= :known_at"
+        wanted = f"n.org = :org {born} AND {admitted}"
+        if one or first is None:
+            matches = f"FROM index_entries i CROSS JOIN nodes n ON n.pk = i.node WHERE {listed} AND {wanted}"
+        else:
+            # SQLite leaves a key whose entries are past the page only if it joins nothing to them.
+            matches = f"""FROM (SELECT node FROM index_entries i WHERE {listed}
+                AND (SELECT {wanted} FROM nodes n WHERE n.pk = i.node) ORDER BY node LIMIT :limit) i
+                CROSS JOIN nodes n ON n.pk = i.node"""
         return matches, {
             "keys": keys[0] if one else array([key.hex() for key in keys]),
             "org": self._org,
