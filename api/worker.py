@@ -31,7 +31,7 @@ def service() -> Service:
     sys.setswitchinterval(0.0005)
     # Large walks make many objects and no cycles, and would set off the collector again and again.
     gc.freeze()
-    gc.set_threshold(50_000, 10, 100)
+    gc.set_threshold(50_000, 10, 10)
     if supervisor := parent_process():
         Thread(target=_stop_after, args=(supervisor,), name="orphan-watch", daemon=True).start()
     return app

@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 
 A = TypeVar("A", bound=About)
 
-PAGE = 500
-"""Small enough that a page is still in the processor's cache at each pass over it."""
 _FALLEN = ("unsupported", *ENDED)
 _LABELLED: dict[str | None, Sensitivity] = {label: level for level, label in LABELS.items()}
 
@@ -69,6 +67,11 @@ class Shard:
         self._latest: dict[tuple[str, str, str | None, str], Node] = {}
         self._unsettled: list[Node] = []
 
+    def __del__(self) -> None:
+        """Nodes point at one another, and a server seldom runs the collector that frees such cycles."""
+        for node in self.nodes.values():
+            node.citers, node.previous, node.following = (), None, None
+
     def build(self, graph: Reader) -> None:
         for model in belief_types():
             for beliefs in self._pages(graph, model):
@@ -79,7 +82,7 @@ class Shard:
             self._take_observations(observations)
             self._settle(graph, observations)
         unread = (node for node in self.nodes.values() if node.live is None)
-        while page := list(islice(unread, PAGE)):
+        while page := list(islice(unread, graph.page_size)):
             self._unsettled += page
             self._settle(graph, [])
         for totals in self._pages(graph, Usefulness):
@@ -109,11 +112,16 @@ class Shard:
 
     def _pages(self, graph: Reader, model: type[A]) -> Iterator[list[A]]:
         subject, audiences = self.scope.subject_id, self._circle.audiences
+
+        def one_by_one(index: str, values: Iterable[str]) -> Iterator[A]:
+            # Together, each page of one value would pass again over the others' records that are not members.
+            for value in dict.fromkeys(values):
+                yield from graph.scan(model, index, [value], self._members)
+
         if self.scope.fallen:
-            statuses = _FALLEN if issubclass(model, Belief) else ()
-            records = graph.scan(model, "unusual_status", statuses, self._members)
+            records = one_by_one("unusual_status", _FALLEN if issubclass(model, Belief) else ())
         elif subject is None and (projects := self.scope.projects) and None not in projects:
-            records = graph.scan(model, "project_id", list(map(str, projects)), self._members)
+            records = one_by_one("project_id", map(str, projects))
         elif subject is None:
             records = graph.scan(model, EVERY, where=self._members)
         elif audiences is None:
@@ -121,7 +129,7 @@ class Shard:
         else:
             records = graph.scan(model, "shelf", [shelf(subject, audience) for audience in audiences])
         members = filter(self._members.admits, records)
-        while page := list(islice(members, PAGE)):
+        while page := list(islice(members, graph.page_size)):
             yield page
             self.text.spill()
 

@@ -1,5 +1,6 @@
 """An index that has followed the ledger answers as one that was just built."""
 
+import gc
 from contextlib import suppress
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from claimgraph.graph.context import matching, text_index
 from claimgraph.graph.context.finding import ClaimSearch, ObservationSearch, find_claims, find_observations
 from claimgraph.graph.context.index import SearchIndex
+from claimgraph.graph.context.nodes import Node
 from claimgraph.graph.context.shard import Scope
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.store.patience import Impatient
@@ -123,6 +125,25 @@ def test_the_coldest_subject_is_evicted_first(graph, owner, operator):
         shard(f"subject-{n}")
         assert shard("hot") is hot
     assert shard("cold") is not cold
+
+
+def test_an_evicted_subject_is_freed_without_the_collector(graph, owner, operator):
+    records = {owner.claim(owner.observe("Lit."), owner.observe("Hot."))}
+    index = SearchIndex(most_records=1)
+
+    def held_after_opening(subject):
+        def opened(reader, caller):
+            with index.open(reader, caller, Scope(subject, (None,))) as shards:
+                records.update(each for shard in shards for each in shard.nodes)
+
+        graph.read(operator, opened)
+        return sum(type(each) is Node and each.id in records for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        assert [held_after_opening("kiln"), held_after_opening("glaze")] == [3, 0]
+    finally:
+        gc.enable()
 
 
 def test_erased_text_finds_nothing(graph, owner, operator):
