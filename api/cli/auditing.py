@@ -97,7 +97,6 @@ def bundle(
 
 
 def _verify_store(cli: Invocation, paths: list[Path] | None, key: bytes | None) -> list["Verification"]:
-    from claimgraph.graph.access.organizations import system
     from claimgraph.graph.audit import verification
     from claimgraph.graph.audit.bundle_format import checkpoint_in
 
@@ -116,11 +115,9 @@ def _verify_store(cli: Invocation, paths: list[Path] | None, key: bytes | None) 
     # An organization that a checkpoint names is checked even if it has vanished.
     if not (org_ids := [only] if only else sorted(named.union(held))):
         raise NotFound("This store is empty.")
-    results = []
-    for org_id in org_ids:
-        with progress_bar(f"Verifying {org_id}") as progress:
-            own = [each for each in kept if each.org_id == org_id]
-            results.append(verification.verify_for(store, system(org_id), own, key, progress))
+    results = verification.verify_each(
+        store, org_ids, kept, key, lambda org: progress_bar(f"Verifying {org}")
+    )
     answer = {"intact": all(result.intact for result in results), "organizations": results}
     cli.answer(answer, lambda _: _show_stores(results))
     return results

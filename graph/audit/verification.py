@@ -1,6 +1,7 @@
 """Holds an organization's store against its ledger, and its ledger against signed checkpoints."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from math import inf
 
@@ -14,6 +15,7 @@ from claimgraph.graph.audit.faults import Fault, Faults
 from claimgraph.graph.audit.ledger_tree import every_event, leaf
 from claimgraph.graph.audit.merkle import GrowingTree
 from claimgraph.graph.audit.neo4j_properties import IndexProperties
+from claimgraph.graph.audit.sqlite_columns import IndexEntries
 from claimgraph.graph.audit.standings import Standings
 from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.evidence.records import Belief, belief_types
@@ -47,19 +49,13 @@ class Verification:
     """The earliest."""
 
 
-def verify_for(
-    store: Store,
-    caller: Caller,
-    checkpoints: Sequence[Checkpoint] = (),
-    public_key: bytes | None = None,
-    progress: Progress = lambda done, total: None,
-) -> Verification:
+def verify_for(store: Store, caller: Caller) -> Verification:
     """It counts and names records of the whole organization, so the caller must be able to see them all."""
     if caller.view != "organization":
         raise Forbidden("Verification reads the whole organization, so it needs view=organization.")
     if caller.confinement:
         raise Forbidden("Verification reads the whole organization, and this key is confined to a part.")
-    return verify(store, caller.org_id, checkpoints, public_key, progress)
+    return verify(store, caller.org_id)
 
 
 def verify(
@@ -70,6 +66,36 @@ def verify(
     progress: Progress = lambda done, total: None,
 ) -> Verification:
     """Reads in one session, so what is written meanwhile is neither seen nor held up."""
+    with scratch_database(sqlite_columns.SCHEMA) as db:
+        return _verify(store, org_id, checkpoints, public_key, progress, IndexEntries(db, [org_id]))
+
+
+def verify_each(
+    store: Store,
+    org_ids: Sequence[str],
+    checkpoints: Sequence[Checkpoint],
+    public_key: bytes | None,
+    watching: Callable[[str], AbstractContextManager[Progress]],
+) -> list[Verification]:
+    """Each organization against its own checkpoints, without a pass over the whole store for each."""
+    found = []
+    with scratch_database(sqlite_columns.SCHEMA) as db:
+        entries = IndexEntries(db, org_ids)
+        for org_id in org_ids:
+            with watching(org_id) as progress:
+                own = [each for each in checkpoints if each.org_id == org_id]
+                found.append(_verify(store, org_id, own, public_key, progress, entries))
+    return found
+
+
+def _verify(
+    store: Store,
+    org_id: str,
+    checkpoints: Sequence[Checkpoint],
+    public_key: bytes | None,
+    progress: Progress,
+    entries: IndexEntries,
+) -> Verification:
     for checkpoint in checkpoints:
         if checkpoint.org_id != org_id:
             raise Invalid(f"The {_name(checkpoint)} is of {checkpoint.org_id}, and not of {org_id}.")
@@ -81,7 +107,7 @@ def verify(
         found = Verification(org_id, session.head.hash.hex(), sorted(checkpoints, key=lambda c: c.size))
         check = _Check(store, session, found, accounts, faults, progress)
         try:
-            check.records()
+            check.records(entries)
             check.ledger()
         except (KeyError, ValueError, apsw.SQLError) as error:
             # The library's message would quote the record's text.
@@ -106,12 +132,12 @@ class _Check:
         self._progress, self._head = progress, session.head
         self._neo4j = IndexProperties(store, found.org_id, faults) if store.engine == "neo4j" else None
 
-    def records(self) -> None:
+    def records(self, entries: IndexEntries) -> None:
         session, found, accounts = self._session, self._found, self._accounts
         standings, believed = Standings(Reader(found.org_id, session), self._faults), set(belief_types())
         beliefs: list[tuple[Belief, int]] = []
         last_access = 0
-        for version in self._versions():
+        for version in self._versions(entries):
             record = version.record
             if not record.ledgered:
                 continue
@@ -169,10 +195,10 @@ class _Check:
         if not found.events and not waiting:
             faults.add(None, found.org_id, "has no events")
 
-    def _versions(self) -> Iterator[Version]:
+    def _versions(self, entries: IndexEntries) -> Iterator[Version]:
         """Each is also held against what its engine keeps beside it."""
         if isinstance(self._session, SqliteSession):
-            return sqlite_columns.checked_versions(self._session, self._found.org_id, self._faults)
+            return sqlite_columns.checked_versions(self._session, self._found.org_id, entries, self._faults)
         versions = self._session.all_versions()
         return self._neo4j.checked(versions) if self._neo4j else versions
 

@@ -12,7 +12,7 @@ from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.store.migrations import Plan
 from claimgraph.graph.store.patience import Patience
 from claimgraph.graph.store.protocol import SCHEMA_VERSION, require_readable
-from claimgraph.graph.store.sqlite import event_indexes
+from claimgraph.graph.store.sqlite import indexes
 from claimgraph.graph.store.sqlite.checkpointing import Checkpointer
 from claimgraph.graph.store.sqlite.scrubbing import scrub
 from claimgraph.graph.store.sqlite.transactions import LOCK_TIMEOUT_SECONDS, Reading, Writing, wait_for_lock
@@ -126,7 +126,7 @@ class SqliteStore:
                 db.set_busy_handler(
                     lambda polls: polls < POLLS_BEFORE_OPENING_UNINDEXED and wait_for_lock(polls)
                 )
-                event_indexes.add_missing(db)
+                indexes.add_missing(db)
         finally:
             db.close()
 

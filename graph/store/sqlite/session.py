@@ -22,7 +22,7 @@ from claimgraph.graph.store.protocol import (
 )
 from claimgraph.graph.store.records import Record, decode, index_key
 from claimgraph.graph.store.sqlite.clauses import array, body, condition, limit
-from claimgraph.graph.store.sqlite.event_indexes import BULK_KINDS, NOT_BULK
+from claimgraph.graph.store.sqlite.indexes import BULK_KINDS, NOT_BULK, every_node_of
 from claimgraph.graph.store.sqlite.walking import breadth_first
 from claimgraph.graph.store.sqlite.writing import apply, save_head
 
@@ -32,7 +32,7 @@ _SEQUENCES_ABOUT = f"""SELECT sequence FROM events WHERE org = :org AND sequence
     UNION ALL SELECT born FROM json_each(:resource_id) j CROSS JOIN nodes ON nodes.id = j.value"""
 _CURRENT_VERSIONS = "SELECT n.label, n.body, n.salt, n.began, n.born, NULL FROM nodes n"
 _PAST_VERSIONS = """SELECT n.label, p.body, p.salt, p.began, n.born, p.ended
-    FROM past_versions p JOIN nodes n ON n.pk = p.node"""
+    FROM nodes n CROSS JOIN past_versions p ON p.node = n.pk"""
 
 
 class SqliteSession:
@@ -40,13 +40,13 @@ class SqliteSession:
 
     def __init__(self, db: apsw.Connection, org_id: str, org: int | None, head: Head) -> None:
         self.db, self.head = db, head
-        self._org_id, self._org = org_id, org
+        self._org_id, self.org = org_id, org
 
     def get(self, ids: Collection[str], known_at: int | None = None) -> list[Record]:
         rows = self.db.execute(
             f"""SELECT n.label, {body(known_at)} FROM json_each(:ids) j CROSS JOIN nodes n ON n.id = j.value
                 WHERE n.org = :org""",
-            {"ids": array(ids), "org": self._org, "known_at": known_at},
+            {"ids": array(ids), "org": self.org, "known_at": known_at},
         )
         return [decode(label, text) for label, text in rows if text]
 
@@ -77,7 +77,7 @@ class SqliteSession:
         return dict(self.db.execute(query, {"field": field, **parameters}))
 
     def walk(self, walk: Walk) -> Subgraph:
-        return breadth_first(self.db, self._org, walk)
+        return breadth_first(self.db, self.org, walk)
 
     def links(
         self, ids: Collection[str], types: Collection[str], direction: Direction, known_at: int | None = None
@@ -91,7 +91,7 @@ class SqliteSession:
                 CROSS JOIN nodes {far} ON {far}.pk = e.{far}
                 WHERE {near}.org = :org AND (e.ended IS NULL OR e.ended > :known_at) {begun}
                 AND +e.type IN (SELECT value FROM json_each(:types))""",
-            {"ids": array(set(ids)), "org": self._org, "types": array(types), "known_at": known_at},
+            {"ids": array(set(ids)), "org": self.org, "types": array(types), "known_at": known_at},
         )
         return list(map(Edge._make, orjson.loads(rows.get)))
 
@@ -108,7 +108,7 @@ class SqliteSession:
                 CROSS JOIN nodes {far} ON {far}.pk = e.{far} WHERE {near}.org = :org"""
             for near, far in (("source", "target"), ("target", "source"))
         )
-        rows = self.db.execute(query, {"ids": array(ids), "org": self._org})
+        rows = self.db.execute(query, {"ids": array(ids), "org": self.org})
         return [EdgeVersion(Edge._make(row[:4]), *row[4:]) for row in rows]
 
     def events(self, search: EventSearch) -> list[tuple[Event, Record | None]]:
@@ -118,39 +118,40 @@ class SqliteSession:
             f"""SELECT n.label, n.body, {_EVENT_COLUMNS} FROM events e
                 LEFT JOIN nodes n ON n.id = e.resource_id AND n.org = e.org
                 WHERE e.org = :org AND {wanted} AND {admitted} ORDER BY e.sequence LIMIT :limit""",
-            {"org": self._org, "limit": limit(search.limit), **parameters, **allowed},
+            {"org": self.org, "limit": limit(search.limit), **parameters, **allowed},
         )
         return [(Event._make(row[2:]), decode(row[0], row[1]) if row[0] else None) for row in rows]
 
     def ledger(self, after: int, limit: int) -> list[Event]:
         query = f"""SELECT {_EVENT_COLUMNS} FROM events e
             WHERE org = ? AND sequence > ? ORDER BY sequence LIMIT ?"""
-        return list(map(Event._make, self.db.execute(query, (self._org, after, limit))))
+        return list(map(Event._make, self.db.execute(query, (self.org, after, limit))))
 
     def sequence_at(self, instant: str) -> int:
         def time_of(sequence: int) -> str:
             query = "SELECT at FROM events WHERE org = ? AND sequence = ?"
-            return str(self.db.execute(query, (self._org, sequence)).get)
+            return str(self.db.execute(query, (self.org, sequence)).get)
 
         # Times never go back along a ledger, so they need no index of their own.
         return bisect_right(range(1, self.head.sequence + 1), instant, key=time_of)
 
     def all_versions(self) -> Iterator[Version]:
-        yield from self._versions(f"{_CURRENT_VERSIONS} WHERE n.org = :org ORDER BY n.pk")
-        yield from self._versions(f"{_PAST_VERSIONS} WHERE n.org = :org")
+        for versions in (_CURRENT_VERSIONS, _PAST_VERSIONS):
+            yield from self._versions(f"{versions} WHERE {every_node_of(self.org)} ORDER BY n.pk")
 
     def all_edges(self) -> Iterator[EdgeVersion]:
         rows = self.db.execute(
-            """SELECT s.id, e.type, t.id, e.properties, e.salt, e.began, e.ended FROM edges e
-               CROSS JOIN nodes t ON t.pk = e.target CROSS JOIN nodes s ON s.pk = e.source WHERE t.org = ?""",
-            (self._org,),
+            f"""SELECT s.id, e.type, n.id, e.properties, e.salt, e.began, e.ended FROM nodes n
+                CROSS JOIN edges e ON e.target = n.pk CROSS JOIN nodes s ON s.pk = e.source
+                WHERE {every_node_of(self.org)}""",
+            {"org": self.org},
         )
         return (EdgeVersion(Edge._make(row[:4]), *row[4:]) for row in rows)
 
     def write(self, changes: Changes, head: Head) -> None:
-        self._org = save_head(self.db, self._org_id, head)
+        self.org = save_head(self.db, self._org_id, head)
         self.head = head
-        apply(self.db, self._org_id, self._org, changes)
+        apply(self.db, self._org_id, self.org, changes)
 
     def _matching(self, search: Search, first: int | None = None) -> tuple[str, dict[str, Any]]:
         keys = [index_key(self._org_id, search.label, search.by, value) for value in search.values]
@@ -169,7 +170,7 @@ class SqliteSession:
                 CROSS JOIN nodes n ON n.pk = i.node"""
         return matches, {
             "keys": keys[0] if one else array([key.hex() for key in keys]),
-            "org": self._org,
+            "org": self.org,
             "after": search.after,
             "limit": limit(search.limit),
             "known_at": search.known_at,
@@ -177,7 +178,7 @@ class SqliteSession:
         }
 
     def _versions(self, query: str, **parameters: str) -> Iterator[Version]:
-        for label, text, *rest in self.db.execute(query, {"org": self._org, **parameters}):
+        for label, text, *rest in self.db.execute(query, {"org": self.org, **parameters}):
             yield Version(decode(label, text), text, *rest)
 
 
