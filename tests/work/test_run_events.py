@@ -10,7 +10,7 @@ from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.ledger.transaction import EventClass
 from claimgraph.graph.store.protocol import EventSearch
 from claimgraph.graph.store.records import RECORD_TYPES
-from claimgraph.graph.store.sqlite.event_indexes import BULK_KINDS
+from claimgraph.graph.store.sqlite.indexes import BULK_KINDS
 from claimgraph.graph.work.run_events import OF_A_WORKER
 from tests.client import Client, data
 from tests.servers import new_owner_in, root_of
