@@ -108,8 +108,9 @@ def never_made(like):
 
 
 def without(text, *sent):
+    """Whole words only, since a random id can spell a name such as "ada"."""
     for each in sent:
-        text = text.replace(each, "<sent>")
+        text = re.sub(rf"(?<![0-9a-z]){re.escape(each)}(?![0-9a-z])", "<sent>", text)
     return text
 
 
