@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -84,6 +85,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Looking for pydantic's plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Leaving by exception removes a half-written file, as it does on Ctrl-C.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, TextIOWrapper):
         # Stored text may hold characters that this terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

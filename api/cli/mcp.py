@@ -31,7 +31,8 @@ def mcp(
     options = given(LocalOptions, principal=principal, subject=subject, visibility=visibility, run=run)
     dictConfig(logs.configuration(access_log=False))
     # A graceful stop would wait on the thread that reads standard input. What was answered is on disk.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)
     with cli.settings.open_graph() as graph:
         caller = local_agent(graph.operator(cli.settings.org, create=True).org_id, options.principal)
         connection = Connection(graph.index, options, new_label())

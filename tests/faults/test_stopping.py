@@ -1,4 +1,4 @@
-"""What SIGTERM does to a server and its clients."""
+"""What SIGTERM does to a server and its clients, and to a command."""
 
 import os
 import signal
@@ -21,7 +21,7 @@ from tests.faults.sockets import (
     the_rest,
 )
 from tests.faults.trials import Trial
-from tests.servers import new_owner, serving_as_process
+from tests.servers import environment, new_owner, serving_as_process
 from tests.streams import listening
 from tests.waiting import GIVE_UP_SECONDS, eventually
 
@@ -136,3 +136,19 @@ def test_workers_do_not_outlive_a_killed_supervisor(empty_store):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(server.pid, signal.SIGKILL)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(("name", "file"), [("backup", "all.backup.gz"), ("export", "all.csv")])
+def test_a_stopped_command_leaves_no_file_behind(empty_store, tmp_path, stop, name, file):
+    new_owner(empty_store)
+    (folder := tmp_path / "written").mkdir()
+    stopped_at_the_flush = (
+        "import os, signal; from claimgraph.api.cli.main import main; "
+        "signal.signal(signal.SIGINT, signal.default_int_handler); "  # A background job ignores it.
+        f"os.fsync = lambda _: signal.raise_signal({stop.value}); main()"
+    )
+    command = [sys.executable, "-c", stopped_at_the_flush, name, folder / file]
+    run = subprocess.run(command, env=environment(empty_store), capture_output=True, text=True)
+    assert (run.returncode, run.stderr, list(folder.iterdir())) == (128 + stop, "", [])

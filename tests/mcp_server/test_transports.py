@@ -92,17 +92,17 @@ def test_an_empty_store_needs_no_set_up_and_keeps_memories_for_the_next_start_an
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_standard_output_holds_only_protocol_until_input_ends_or_an_interrupt(empty_store, interrupted):
+@pytest.mark.parametrize("stop", [None, signal.SIGINT, signal.SIGTERM])
+def test_standard_output_holds_only_protocol_until_input_ends_or_a_signal(empty_store, stop):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([COMMAND, "mcp"], env=environment(empty_store), **pipes) as process:
         print(json.dumps(message("initialize", **HELLO)), file=process.stdin, flush=True)
         assert json.loads(process.stdout.readline())["result"]["serverInfo"]["name"] == "claimgraph"
-        if interrupted:
-            process.send_signal(signal.SIGINT)
+        if stop:
+            process.send_signal(stop)
             process.wait(120)
         assert process.communicate(timeout=120)[0] == ""
-    assert process.returncode == (-signal.SIGINT if interrupted else 0)
+    assert process.returncode == (-stop if stop else 0)
 
 
 @pytest.mark.sqlite_only
