@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Protocol, TypeVar
+from collections.abc import AsyncIterator, Callable, MutableMapping, Sequence
+from typing import Any, Protocol, TypeVar
 
 from pydantic_core import to_json
 from sse_starlette import EventSourceResponse, ServerSentEvent
@@ -43,9 +43,19 @@ class Stream(EventSourceResponse):
         self._key_id = key_id
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unfinished = False
+
+        async def noting(message: MutableMapping[str, Any]) -> None:
+            nonlocal unfinished
+            await send(message)
+            unfinished = message.get("more_body", True)
+
         self._open[self._key_id] += 1
         try:
-            await super().__call__(scope, receive, send)
+            await super().__call__(scope, receive, noting)
+            if unfinished:
+                # A stop cut a send short. This waits until the client reads on, or is dropped for being slow.
+                await send({"type": "http.response.body", "body": b"", "more_body": False})
         finally:
             self._open[self._key_id] -= 1
             if not self._open[self._key_id]:

@@ -28,7 +28,8 @@ from tests.waiting import GIVE_UP_SECONDS, eventually
 UNHURRIED = (
     sys.executable,
     "-c",
-    "from claimgraph.api.cli import main, serving; serving.SECONDS_TO_DRAIN = 3600; main.main()",
+    "from claimgraph.api.cli import main, serving; from claimgraph.api.wire import pacing; "
+    "serving.SECONDS_TO_DRAIN = pacing.SECONDS_PER_CHECK = 3600; main.main()",
 )
 """Whatever held up a stop would hang the test, and a busy machine cannot fail it."""
 MCP = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
@@ -95,14 +96,10 @@ def test_a_stop_under_load_loses_nothing(empty_store):
 
 
 @pytest.mark.sqlite_only
-def test_no_client_that_is_idle_or_deaf_holds_up_a_stop(empty_store):
-    owner, for_ever = new_owner(empty_store), 3600
-    constants = {
-        "api.cli.serving.SECONDS_TO_DRAIN": for_ever,
-        "api.wire.pacing.SECONDS_PER_CHECK": for_ever,
-    }
+def test_no_client_that_is_idle_or_deaf_holds_up_a_stop_or_is_logged(empty_store):
+    owner = new_owner(empty_store)
     with (
-        serving(empty_store, constants) as server,
+        serving_as_process(empty_store, command=UNHURRIED, stderr=subprocess.PIPE) as server,
         connected(server.url, owner) as client,
         ExitStack() as stack,
     ):
@@ -117,9 +114,9 @@ def test_no_client_that_is_idle_or_deaf_holds_up_a_stop(empty_store):
             # By the time that this one has had it all, the other's buffers are full.
             latest = client.observe()
             next(event for event in stream if event["resource_id"] == latest)
-            server.process.terminate()
+            server.terminate()
             assert list(stream) == []
-        assert server.wait() == 0
+        assert (server.wait(GIVE_UP_SECONDS), server.stderr.read()) == (0, "")
 
 
 @pytest.mark.sqlite_only
