@@ -5,8 +5,9 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from time import monotonic
+from weakref import WeakSet
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 SECONDS_PER_CHECK = 30.0
 SECONDS_PER_CHECK_WHILE_STOPPING = 2.0
@@ -38,6 +39,7 @@ class Paced(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._received = self._drains = 0
+        self._ahead: WeakSet[RequestResponseCycle] = WeakSet()
         self._heard_at = monotonic()  # The loop's clock would give a burst of connections one time.
         self._check_after(SECONDS_PER_CHECK)
         if len(self.connections) > most_connections():
@@ -45,6 +47,7 @@ class Paced(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
+        self._disconnect_those_ahead()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -56,6 +59,8 @@ class Paced(HttpToolsProtocol):
         if len(self.pipeline) >= MOST_PIPELINED:
             self._drop()
         else:
+            if self.cycle and not self.cycle.response_complete:
+                self._ahead.add(self.cycle)
             super().on_headers_complete()
 
     def pause_writing(self) -> None:
@@ -119,3 +124,10 @@ class Paced(HttpToolsProtocol):
         self.connections.discard(self)
         if self.cycle:
             self.cycle.disconnected = True
+        self._disconnect_those_ahead()
+
+    def _disconnect_those_ahead(self) -> None:
+        """Of pipelined requests, uvicorn tells only the last, while the first is being answered."""
+        for cycle in self._ahead:
+            cycle.disconnected = True
+            cycle.message_event.set()

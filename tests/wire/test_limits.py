@@ -14,6 +14,7 @@ from claimgraph.graph import serving
 from claimgraph.graph.errors import Busy
 from claimgraph.graph.ledger import queue
 from tests.client import observation, refusal
+from tests.faults.sockets import having_sent, request
 from tests.streams import listening
 from tests.waiting import eventually
 from tests.wire.samples import operations, parts
@@ -140,3 +141,16 @@ def test_slow_work_past_the_backlog_is_refused_at_once(shared_store, operator, m
         return sum(isinstance(each, Busy) for each in outcomes)
 
     assert asyncio.run(crowd()) == 1
+
+
+def test_a_stream_ends_with_its_connection_although_a_request_waits_behind_it(owner, monkeypatch):
+    monkeypatch.setattr(streaming, "MOST_STREAMS_OF_A_KEY", 1)
+    monkeypatch.setattr(streaming.Stream, "DEFAULT_PING_INTERVAL", 3600)  # A ping would fail, and so end it.
+    with having_sent(owner, request(owner, "/v1/events/stream") + request(owner, "/healthz")) as raw:
+        assert raw.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 200"
+
+    def there_is_room():
+        with having_sent(owner, request(owner, "/v1/events/stream")) as again:
+            return again.recv(12, socket.MSG_WAITALL) == b"HTTP/1.1 200"
+
+    eventually(there_is_room)
