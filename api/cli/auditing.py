@@ -57,6 +57,8 @@ def checkpoint(
     """Sign the ledger as it stands, for an auditor to keep."""
     from claimgraph.graph.audit import checkpoints, signing
 
+    if out and out == public_key:
+        raise Invalid("The checkpoint and the public key need a file each.")
     operator = cli.operator()
     signed = cli.graph.perform(operator, checkpoints.sign)
     written = {out: signed.as_file(), public_key: signing.public_pem(cli.graph.outside)}

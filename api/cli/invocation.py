@@ -41,7 +41,8 @@ class Invocation:
         self.json, self._flags = json, flags
 
     def override(self, **flags: object) -> None:
-        self._flags |= flags
+        """None stands for a flag that was not given, and leaves an earlier one as it is."""
+        self._flags |= {name: flag for name, flag in flags.items() if flag is not None}
         vars(self).pop("settings", None)
 
     @cached_property

@@ -4,11 +4,13 @@ import gzip
 import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from claimgraph.api.settings import Settings
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.store.sqlite.engine import SqliteStore
 from tests.cli.in_process import InProcess
 from tests.servers import COMMAND, environment
 
@@ -121,3 +123,24 @@ def test_a_bad_variable_is_named_with_its_form(monkeypatch, name, value, cause):
         Settings.overridden({})
     assert cause in refused.value.message
     assert "hunter2" not in refused.value.message
+
+
+def test_a_checkpoint_and_its_key_cannot_be_given_one_file(cli, tmp_path):
+    file = tmp_path / "kept"
+    assert "a file each" in cli.refusal("checkpoint", "--out", file, "--public-key", file)
+    assert not file.exists()
+
+
+@pytest.mark.sqlite_only
+def test_a_statement_runs_for_the_organization_that_the_flag_names(
+    cli, shared_store, owner, stranger, monkeypatch
+):
+    """The environment names the owner's. SQLite stands in for Neo4j, and answers with its parameters."""
+    monkeypatch.setattr(Settings, "_open_engine", lambda _, outdated: SqliteStore(shared_store.data))
+    monkeypatch.setattr(
+        SqliteStore, "query", lambda _, text, **given: [SimpleNamespace(data=lambda: given)], raising=False
+    )
+    asked = "cypher", "single_origin", "--neo4j", "bolt://never-opened.invalid"
+    assert cli.json(*asked, "--org", stranger.org_id)["rows"] == [{"org_id": stranger.org_id}]
+    assert cli.json(*asked, "--param", f"org_id={stranger.org_id}")["rows"] == [{"org_id": stranger.org_id}]
+    assert cli.json(*asked)["rows"] == [{"org_id": owner.org_id}]
