@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse, Response
 from claimgraph.api.explorer.computations import Computation
 from claimgraph.api.explorer.record import BELIEF_FAMILIES, explanation_of
 from claimgraph.api.explorer.rendering import link
-from claimgraph.api.explorer.visit import Visit, Visiting
+from claimgraph.api.explorer.visit import PathId, Visit, Visiting
 from claimgraph.graph.errors import Invalid, OutOfReach
 from claimgraph.graph.evidence.lineage import Reached
 from claimgraph.graph.evidence.nodes import NodeView
@@ -75,7 +75,7 @@ async def approvals(visit: Visiting) -> Response:
 
 
 @router.post("/desk/{record_id}")
-async def resolve(record_id: str, visit: Visiting) -> Response:
+async def resolve(record_id: PathId, visit: Visiting) -> Response:
     if (family := BELIEF_FAMILIES.get(visit.form.get("type", "claim"))) is None:
         raise OutOfReach
     outcome = visit.form.get("outcome")
@@ -87,13 +87,13 @@ async def resolve(record_id: str, visit: Visiting) -> Response:
 
 
 @router.post("/proposals/{record_id}")
-async def decide_memory(record_id: str, visit: Visiting) -> Response:
+async def decide_memory(record_id: PathId, visit: Visiting) -> Response:
     await _decide(visit, f"memory.{_verdict(visit)}", record_id)
     return RedirectResponse(link("proposals", decided=record_id), 303)
 
 
 @router.post("/proposed-claims/{record_id}")
-async def decide_claim(record_id: str, visit: Visiting) -> Response:
+async def decide_claim(record_id: PathId, visit: Visiting) -> Response:
     verdict = _verdict(visit)
     edits = {"statement": visit.form.get("statement"), "clear": visit.form.getlist("clear")}
     await _decide(visit, f"extraction.{verdict}", record_id, **(edits if verdict == "accept" else {}))
@@ -101,7 +101,7 @@ async def decide_claim(record_id: str, visit: Visiting) -> Response:
 
 
 @router.post("/approvals/{record_id}")
-async def decide_approval(record_id: str, visit: Visiting) -> Response:
+async def decide_approval(record_id: PathId, visit: Visiting) -> Response:
     await _decide(visit, "approvals.decide", record_id, decision=visit.form.get("outcome"))
     return RedirectResponse(link("approvals", decided=record_id), 303)
 

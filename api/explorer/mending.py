@@ -7,7 +7,7 @@ from fastapi.responses import RedirectResponse, Response
 
 from claimgraph.api.explorer.rendering import link
 from claimgraph.api.explorer.signing_in import back_to
-from claimgraph.api.explorer.visit import Visit, Visiting
+from claimgraph.api.explorer.visit import PathId, Visit, Visiting
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.retractions import RetractionView
 from claimgraph.graph.evidence.views import ObservationView
@@ -18,13 +18,13 @@ MOST_RETRACTIONS = 10
 
 
 @router.post("/undo/{retraction_id}")
-async def undo_retraction(retraction_id: str, visit: Visiting) -> Response:
+async def undo_retraction(retraction_id: PathId, visit: Visiting) -> Response:
     await visit.ask("retractions.undo", retraction_id, reason=visit.form.get("reason"))
     return back_to(visit.form.get("next", link(retraction_id)))
 
 
 @router.post("/reconcile/{binding_id}")
-async def reconcile(binding_id: str, visit: Visiting) -> Response:
+async def reconcile(binding_id: PathId, visit: Visiting) -> Response:
     """Only what was shown and ticked is decided, whatever has gone stale since."""
     if not (ticked := visit.form.getlist("observation_ids")):
         raise Invalid("Tick at least one observation.")

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from claimgraph.api.explorer.mending import retractions_of
 from claimgraph.api.explorer.rendering import link
-from claimgraph.api.explorer.visit import Visit, Visiting
+from claimgraph.api.explorer.visit import PathId, Visit, Visiting
 from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.events import EventView, visible_events
@@ -40,7 +40,7 @@ class Happening(NamedTuple):
 
 
 @router.get("/{record_id}")
-async def record(record_id: str, visit: Visiting) -> Response:
+async def record(record_id: PathId, visit: Visiting) -> Response:
     known_at = _known_at(visit.query.get("known_at"))
     reach = WIDEST_REACH if visit.query.get("wide") else USUAL_REACH
     try:

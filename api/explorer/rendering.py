@@ -17,7 +17,11 @@ _CITED_ID = re.compile(r" \(([a-z]+_[0-9a-f]{32})\)")
 def link(page: str, /, **query: object) -> str:
     """The address of a page, or of the record with this id."""
     given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
-    return f"/explore/{quote(page, safe='')}{'?' if given else ''}{given}"
+    return f"/explore/{segment(page)}{'?' if given else ''}{given}"
+
+
+def segment(name: str) -> str:
+    return quote(name, safe="")
 
 
 def words(name: str) -> str:
@@ -45,7 +49,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals.update(link=link, now=clock.now, token_hex=token_hex)
 _TEMPLATES.filters.update(
-    words=words, moment=moment, number="{:,}".format, counted=counted, with_links=with_links
+    segment=segment, words=words, moment=moment, number="{:,}".format, counted=counted, with_links=with_links
 )
 
 

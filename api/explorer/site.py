@@ -66,6 +66,8 @@ def _guarded(app: ASGIApp, /, operations: Operations) -> ASGIApp:
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         request_id, started = new_id("req"), perf_counter()
+        # An imported id may hold a slash or a question mark, so it is unquoted only once it is routed.
+        scope["path"] = scope["raw_path"].decode(errors="replace")
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -4,10 +4,11 @@ import hmac
 import re
 from hashlib import sha256
 from typing import Annotated, Any, TypeVar
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, Response
+from pydantic import AfterValidator
 from starlette.datastructures import ImmutableMultiDict
 
 from claimgraph.api.explorer.computations import Computation, Computations, Computed
@@ -56,7 +57,7 @@ class Visit:
     def address(self, **changed: str | None) -> str:
         """This page's, with another query."""
         query = urlencode({name: value for name, value in (self.query | changed).items() if value})
-        return f"{quote(self.request.url.path)}{'?' if query else ''}{query}"
+        return f"{self.request.url.path}{'?' if query else ''}{query}"
 
     async def ask(
         self, operation: str, /, *ids: str, model: type[Input] | None = None, **fields: object
@@ -160,6 +161,7 @@ async def _begin(request: Request) -> Visit:
 
 
 Visiting = Annotated[Visit, Depends(_begin)]
+PathId = Annotated[str, AfterValidator(lambda segment: unquote(segment))]
 
 
 def download(document: Document, name: str) -> Response:

@@ -1,9 +1,11 @@
 import re
+from urllib.parse import quote
 
 import pytest
 
 from tests.client import data
 from tests.explorer.awaiting import proposal, request_for_approval
+from tests.formats import titen_lines
 
 WHAT_IF = "/explore/what-if?source=firing-log"
 
@@ -99,3 +101,22 @@ def test_an_export_is_named_after_what_it_holds(signed_in, disputed):
         "/explore/export", params={"id": disputed[0], "direction": "impact", "format": "csv"}
     )
     assert f'"{disputed[0]}.impact.csv"' in file.headers["content-disposition"]
+
+
+@pytest.mark.parametrize("odd", ["kiln/7", "kiln?7", "kiln#7", "kiln%2F7"])
+def test_an_imported_id_of_any_spelling_has_its_page_and_its_decision(signed_in, owner, odd):
+    said, against = titen_lines.observation(), titen_lines.observation()
+    claim = titen_lines.claim(said, contradicts=[against], id=titen_lines.fresh(odd), status="disputed")
+    lines = titen_lines.as_text([titen_lines.header(org_id=owner.org_id), said, against, claim])
+    data(owner.request("POST", "/v1/import", content=lines))
+    segment = quote(claim["id"], safe="")
+
+    page = signed_in.get(f"/explore/{segment}")
+    assert (page.status_code, claim["statement"] in page.text) == (200, True)
+    back = signed_in.form(f"/explore/{segment}", "/explore/view")["next"]
+    assert claim["statement"] in signed_in.get(back).text
+
+    action = re.search(r'action="(/explore/desk/.*?)"', signed_in.get("/explore/desk").text)[1]
+    sent = signed_in.form("/explore/desk", action) | {"outcome": "reject", "reason": "Checked."}
+    assert signed_in.post(action, data=sent).status_code == 303
+    assert data(owner.get(f"/v1/claims/{segment}"))["status"] == "revoked"
