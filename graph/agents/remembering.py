@@ -174,7 +174,8 @@ def _store(
         supports.append(testimony.observe(tx, caller, connection, new, subject_id, place, occasion))
     supports = list({each.id: each for each in supports}.values())
 
-    with revising.sources_called([*(f"based_on[{n}]" for n in range(len(set(new.based_on)))), "evidence"]):
+    fields = [f"based_on[{new.based_on.index(each)}]" for each in dict.fromkeys(new.based_on)]
+    with revising.sources_called([*fields, "evidence"]):
         if standing := next((each for each in own if each.status in COMPUTED), None):
             revised = linking.cite(tx, caller, standing.id, Attachment(sources=list(map(cited, supports))))
             return _Stored(

@@ -163,3 +163,12 @@ def test_a_refusal_names_what_to_change_in_the_terms_of_the_call(agent):
         ("forget", {}, "These exist: remember, recall"),
     ]:
         assert expected in agent.refusal(tool, **arguments)
+
+
+def test_a_refused_support_is_named_by_its_place_although_another_is_given_twice(agent):
+    lit = agent.remember("The kiln is lit.")
+    elsewhere = observation_in(
+        agent.call("remember", statement="It is shut.", evidence="Bang.", subject="door")
+    )
+    refusal = agent.refusal("remember", statement="It is firing.", based_on=[lit, lit, elsewhere])
+    assert '"based_on[2]" is about another subject' in refusal
