@@ -3,9 +3,11 @@
 import socket
 import ssl
 from collections.abc import Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from threading import Thread
 from time import monotonic
 from typing import Any
 
@@ -163,7 +165,7 @@ class _Dialer(httpcore.NetworkBackend):
         local_address: str | None = None,
         socket_options: Iterable[Any] | None = None,
     ) -> httpcore.NetworkStream:
-        found = [str(entry[4][0]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+        found = _addresses(host, port, self.time_left())
         allowed = [address for address in found if may_connect(self._outside, host, address)]
         failure: Exception = Barred(f"{host} is not public, and is not in CLAIMGRAPH_PRIVATE_HOSTS.")
         for tried, address in enumerate(allowed):
@@ -181,6 +183,24 @@ class _Dialer(httpcore.NetworkBackend):
         if (left := self._deadline - monotonic()) <= 0:
             raise httpcore.ReadTimeout
         return left
+
+
+def _addresses(host: str, port: int, seconds: float) -> list[str]:
+    """A lookup takes no timeout, so a late one is left to end in its thread, which holds up no exit."""
+    found: Future[list[str]] = Future()
+
+    def look_up() -> None:
+        try:
+            entries = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            found.set_result([str(entry[4][0]) for entry in entries])
+        except Exception as error:
+            found.set_exception(error)
+
+    Thread(target=look_up, name="claimgraph-lookup", daemon=True).start()
+    try:
+        return found.result(seconds)
+    except TimeoutError:
+        raise httpcore.ConnectTimeout from None
 
 
 class _Timed(httpcore.NetworkStream):

@@ -1,5 +1,6 @@
 import gzip
 import socket
+import threading
 import time
 
 import pytest
@@ -70,6 +71,30 @@ def test_a_name_is_looked_up_once_and_the_checked_address_is_the_one_called(monk
         monkeypatch.setattr(socket, "getaddrinfo", recording)
         answer = client(LOOPBACK).post(f"http://feed.example:{server.server_port}", content=b"there")
     assert (answer.text, asked) == ("hello there", ["feed.example", "127.0.0.1"])
+
+
+def test_a_lookup_that_hangs_is_given_up_at_the_deadline(monkeypatch):
+    released, ended = threading.Event(), threading.Event()
+
+    def hanging(*arguments, **options):
+        released.wait(5)
+        ended.set()
+        return []
+
+    monkeypatch.setattr(socket, "getaddrinfo", hanging)
+    with pytest.raises(Unreachable, match=r"feed\.example did not answer within 0\.2 seconds") as raised:
+        client(LOOPBACK, seconds=0.2).get("http://feed.example")
+    assert (ended.is_set(), raised.value.connected) == (False, False)
+    released.set()
+
+
+def test_a_lookup_that_fails_gives_its_reason(monkeypatch):
+    def failing(*arguments, **options):
+        raise socket.gaierror("no such name")
+
+    monkeypatch.setattr(socket, "getaddrinfo", failing)
+    with pytest.raises(Unreachable, match="could not be reached: no such name"):
+        client(LOOPBACK).get("http://feed.example")
 
 
 def test_redirects_and_the_environments_proxy_are_not_followed(monkeypatch):
