@@ -65,8 +65,7 @@ class Visit:
         """Run an operation as the API would. `model` is a subclass of its query, with more filters."""
         route, call = OPERATIONS[operation], Call(self.graph)
         self.require(operation)
-        if any("\0" in each for each in ids):
-            raise Invalid("An id must not hold a NUL character.")
+        wire.check_ids(ids)
         arguments: dict[str, object] = dict(zip(re.findall(r"{(\w+)}", route.path), ids, strict=True))
         for name in {"query", "body"} & route.hints.keys():
             given = {field: value for field, value in fields.items() if value is not None}
@@ -119,11 +118,8 @@ class Visit:
         return HTMLResponse(page, 202, {"location": self.awaited}) if self.awaited else HTMLResponse(page)
 
     async def caller_for(self, operation: str) -> Caller:
-        if self.view not in ("principal", "organization"):
-            raise Invalid.field("view", 'must be "principal" or "organization"')
-        auditing = OPERATIONS[operation].takes_view and (
-            self.view == "organization" or operation in ALWAYS_AUDITED
-        )
+        wanted = wire.asks_to_audit(self.view) or operation in ALWAYS_AUDITED
+        auditing = wanted and OPERATIONS[operation].takes_view
         return await self.auditor() if auditing else self.caller
 
 

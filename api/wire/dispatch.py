@@ -105,8 +105,7 @@ async def _read_input(
     """Add the query and body to a handler's arguments, and give the names of the fields that were ignored."""
     ignored: list[str] = []
     forgiven = ignored if route.lenient else None
-    if any("\0" in value for value in arguments.values()):
-        raise Invalid("An id must not hold a NUL character.")
+    request.check_ids(arguments.values())
     options = request.query_fields(scope)
 
     view = options.pop("view", "principal") if route.takes_view else "principal"
@@ -125,9 +124,7 @@ async def _read_input(
     elif options:
         parse(Query, options, forgiven)
 
-    if view == "organization":
+    if request.asks_to_audit(view):
         await call.graph.write(call.caller, organizations.log_audit_view, route.name)
         call.caller = call.caller.auditing()
-    elif view != "principal":
-        raise Invalid.field("view", 'must be "principal" or "organization"')
     return ignored

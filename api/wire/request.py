@@ -1,6 +1,7 @@
 """Reads what a request carries."""
 
 import json
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -24,6 +25,17 @@ def path_segments(scope: Scope) -> list[str]:
     path: str = scope["raw_path"].decode(errors="replace")
     segments = [segment for segment in path.split("/") if segment]
     return list(map(unquote, segments)) if "%" in path else segments
+
+
+def check_ids(ids: Iterable[str]) -> None:
+    if "\0" in "".join(ids):
+        raise Invalid("An id must not hold a NUL character.")
+
+
+def asks_to_audit(view: str) -> bool:
+    if view not in ("principal", "organization"):
+        raise Invalid.field("view", 'must be "principal" or "organization"')
+    return view == "organization"
 
 
 def bearer_secret(headers: dict[bytes, bytes]) -> str:

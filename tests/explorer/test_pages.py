@@ -91,6 +91,7 @@ def test_bad_input_is_named(signed_in, owner):
         "audit?kind=x": "kind",
         "sources?space_id=%00": "space_id",
         "%00": "NUL",
+        "search?view=everything": "must be &#34;principal&#34; or &#34;organization&#34;",
     }.items():
         answer = signed_in.get(f"/explore/{page}")
         assert (answer.status_code, named in answer.text) == (400, True)
