@@ -7,7 +7,10 @@ import pytest
 
 from claimgraph.graph.formats.space import exporting
 from tests.client import cited, data, refusal
+from tests.erasure.acts import delete
 from tests.servers import run_command
+from tests.spaces.bound import Bound
+from tests.spaces.knowledge import index, read
 from tests.spaces.sessions import branch, reached, say, start, texts
 
 
@@ -216,3 +219,33 @@ def test_nothing_in_the_trash_is_exported(owner):
     assert (document["memories"], document["left_out"]) == ([], 1)
     assert [claim["id"] for claim in document["claims"]] == [standing]
     data(owner.post("/v1/spaces/import", document=document), 201)
+
+
+def test_a_source_record_moves_without_its_observation_that_is_in_the_trash(owner, stranger, notes):
+    (notes / "log.txt").write_text("Binned reading.\n\nKept reading.")
+    bound = Bound(owner, folder={"path": "notes"})
+    bound.sync()
+    data(delete(owner, bound.saying("Binned")["observation_id"], "trash"))
+    after = moved(stranger, exported(owner, bound.space_id))
+    (kept,), (record,) = after["observations"], after["sources"][0]["records"]
+    assert (kept["content"], record["observation_ids"]) == ("Kept reading.", [kept["id"]])
+
+
+def test_a_note_whose_text_is_in_the_trash_stays_behind_whatever_else_supports_it(owner, stranger, notes):
+    space = owner.space()
+    (notes / "iron.md").write_text("Binned words.")
+    (note,) = index(owner, space)["added"]
+    other = owner.observe(subject_id=space, project_id=space)
+    data(owner.post(f"/v1/knowledge/{note}/sources", sources=cited(supports=[other])))
+    data(delete(owner, read(owner, note)["observation_id"], "trash"))
+    document = exported(owner, space)
+    assert moved(stranger, document)["knowledge"] == []
+    assert (document["left_out"], "Binned" in json.dumps(document)) == (1, False)
+
+
+def test_a_note_that_was_erased_before_it_had_a_file_stays_behind(owner, stranger, notes):
+    space = owner.space()
+    revision = data(owner.post("/v1/knowledge", {"space_id": space, "path": "notes/new.md", "text": "New."}))
+    data(delete(owner, revision["item_id"]))
+    document = exported(owner, space)
+    assert (moved(stranger, document)["knowledge"], document["left_out"]) == ([], 1)

@@ -1,7 +1,7 @@
 """Which of a Space's records an export holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from claimgraph.graph.access.caller import Caller
@@ -9,6 +9,7 @@ from claimgraph.graph.access.records import Owned
 from claimgraph.graph.evidence.citations import RELATIONS, SUPPORTS
 from claimgraph.graph.evidence.records import Belief, Evidence, Observation, belief_types
 from claimgraph.graph.formats.selection import batches
+from claimgraph.graph.spaces.knowledge.records import KnowledgeItem
 from claimgraph.graph.spaces.records import Message, Session
 from claimgraph.graph.spaces.sources.records import SourceBinding, SourceRecord
 from claimgraph.graph.store.protocol import Edge, Walk
@@ -45,6 +46,11 @@ class Contents:
             return False
         return self._in_space.admits(record) and record.id not in self._left_out and not _has_no_force(record)
 
+    def among(self, model: type[R], ids: Iterable[str]) -> set[str]:
+        """Those that go."""
+        found = (each for batch in batches(ids) for each in self._graph.get_many(model, set(batch)).values())
+        return {each.id for each in found if self.holds(each)}
+
     def citations(self, beliefs: list[R]) -> defaultdict[str, list[tuple[Edge, Evidence]]]:
         """Each belief's edges from its sources, with those sources."""
         edges = sorted(self._graph.links([each.id for each in beliefs], RELATIONS, "upstream"))
@@ -62,8 +68,16 @@ class Contents:
             for belief_id, cited in self.citations(beliefs).items()
             if not self._is_complete(cited)
         ]
+        lacking += self._notes_without_their_text()
         resting = self._graph.walk(Walk(lacking, RELATIONS, "downstream", where=self._in_space))
         return {each.id for each in resting.nodes.values() if isinstance(each, Belief) and self.holds(each)}
+
+    def _notes_without_their_text(self) -> Iterator[str]:
+        """Only a note that is proposed or rejected can do without the observation of its file."""
+        accepted = (note for note in self.every(KnowledgeItem) if note.status not in ("proposed", "rejected"))
+        for notes in batches(accepted):
+            going = self.among(Observation, (note.observation_id for note in notes if note.observation_id))
+            yield from (note.id for note in notes if note.observation_id not in going)
 
     def _is_complete(self, cited: list[tuple[Edge, Evidence]]) -> bool:
         supports = [source for edge, source in cited if edge.type == SUPPORTS]

@@ -104,8 +104,14 @@ class Export:
     def _bindings(self) -> Iterator[document.BindingEntry]:
         for binding in self._contents.every(SourceBinding):
             found = self._graph.scan(SourceRecord, "binding_id", [binding.id], self._caller.sight)
-            records = [_entry(document.SourceRecordEntry, each) for each in found]
+            records = [entry for batch in batches(found) for entry in self._source_records(batch)]
             yield _entry(document.BindingEntry, binding, records=records)
+
+    def _source_records(self, records: list[SourceRecord]) -> Iterator[document.SourceRecordEntry]:
+        going = self._contents.among(Observation, (each for read in records for each in read.observation_ids))
+        for record in records:
+            kept = [each for each in record.observation_ids if each in going]
+            yield _entry(document.SourceRecordEntry, record, observation_ids=kept)
 
     def _observations(self) -> Iterator[document.ObservationEntry]:
         for observations in batches(self._contents.every(Observation)):
@@ -127,10 +133,7 @@ class Export:
         holds = self._contents.holds
         for beliefs in batches(self._contents.every(model)):
             cited = self._contents.citations(beliefs)
-            later = self._graph.get_many(
-                model, {each.superseded_by for each in beliefs if each.superseded_by}
-            )
-            going = {each.id for each in later.values() if holds(each)}
+            going = self._contents.among(model, (b.superseded_by for b in beliefs if b.superseded_by))
             for each in beliefs:
                 sources = [_source(edge) for edge, source in cited[each.id] if holds(source)]
                 replacement = each.superseded_by if each.superseded_by in going else None
