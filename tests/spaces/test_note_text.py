@@ -65,15 +65,28 @@ def test_front_matter_that_cannot_be_used_is_named_and_the_body_is_kept(matter, 
 
 
 @pytest.mark.parametrize(
-    "matter", ["sensitivity: secret\n---", "sensitivity: sensitive\na: b: c\n---", "sensitivity: sensitive"]
+    "matter",
+    [
+        "sensitivity: secret\n---",
+        "sensitivity: sensitive\na: b: c\n---",
+        "sensitivity: sensitive",
+        "sensitivity:sensitive\n---",
+        "- sensitivity: sensitive\n---",
+        "a: b\n\tsensitivity: sensitive\n---",
+        '"sensitivity": sensitive\na: b: c\n---',
+        "{a: b, sensitivity: sensitive\n---",
+        "a: b: c\rsensitivity: sensitive\r---",
+    ],
 )
 def test_a_sensitivity_that_cannot_be_read_is_the_strictest(matter):
     assert read_note("a.md", f"---\n{matter}\nBody.").sensitivity == "restricted"
 
 
-@pytest.mark.parametrize("between", ["Just words.", "# A heading"])
+@pytest.mark.parametrize("between", ["Just words.", "# A heading", "Sensitivity to heat varies."])
 def test_text_between_horizontal_rules_is_not_front_matter(between):
-    assert between in read_note("a.md", f"---\n{between}\n---\nMore.").statement
+    note = read_note("a.md", f"---\n{between}\n---\nMore.")
+    assert between in note.statement
+    assert note.sensitivity == "normal"
 
 
 def test_a_long_note_is_cut_and_keeps_its_last_link():

@@ -1,5 +1,6 @@
 """A note's YAML front matter. Values stay text, so the tags `no` and `1.10` are kept as written."""
 
+import re
 from typing import Any
 
 import yaml
@@ -8,6 +9,8 @@ from frontmatter.default_handlers import YAMLHandler
 from claimgraph.graph.inputs import LARGEST_METADATA, require_storable
 
 DEEPEST = 20
+MARKING = re.compile(r"""\bsensitivity["']?[ \t]*:""", re.IGNORECASE)
+"""An attempt to give a sensitivity, however wrong the YAML around it is."""
 
 
 class _Loader(yaml.BaseLoader):
@@ -46,10 +49,9 @@ def split(text: str) -> tuple[dict[str, Any], str, str | None]:
     except (ValueError, OverflowError) as error:
         why = str(error)
     else:
-        # Otherwise the dashes were horizontal rules.
-        return (
-            (matter, body.lstrip("\n"), None)
-            if isinstance(matter, dict) and (matter or not written.strip())
-            else ({}, text, None)
-        )
+        if isinstance(matter, dict) and (matter or not written.strip()):
+            return matter, body.lstrip("\n"), None
+        if matter and MARKING.search(written):
+            return {}, text, 'The front matter has no "name: value", so it was read as part of the note.'
+        return {}, text, None  # The dashes were horizontal rules.
     return {}, body.lstrip("\n"), f"The front matter was left out: {why}."

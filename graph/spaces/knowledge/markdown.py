@@ -35,17 +35,17 @@ class Note(NamedTuple):
 
 
 def read_note(path: str, text: str) -> Note:
-    from claimgraph.graph.spaces.knowledge.front_matter import split  # YAML is slow to load.
+    from claimgraph.graph.spaces.knowledge.front_matter import MARKING, split  # YAML is slow to load.
 
-    matter, body, unreadable = split(wording(text))
+    matter, body, unreadable = split(text := wording(text))
     problems = [unreadable] if unreadable else []
     said = {_keyword(name): value for name, value in matter.items()}
     epistemic_type = _choice(said, "epistemic_type", get_args(EpistemicType), problems)
     sensitivity = _choice(said, "sensitivity", get_args(Sensitivity), problems)
     if sensitivity is None:
         # A marking that cannot be read must not let the note into contexts.
-        marked = said.get("sensitivity") or (unreadable and re.search(r"(?im)^ *sensitivity\b", text))
-        sensitivity = "restricted" if marked else "normal"
+        garbled = unreadable and (MARKING.search(text) or re.search(r"(?im)^[ \t]*sensitivity\b", text))
+        sensitivity = "restricted" if said.get("sensitivity") or garbled else "normal"
 
     heading, prose = _prose_of(body)
     named = said.get("title")
