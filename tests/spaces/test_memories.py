@@ -258,3 +258,12 @@ def test_an_agent_cannot_make_its_own_words_a_memory(owner):
         data(importer.post("/v1/spaces/import", document=document, name=status))
         (copy,) = (each["id"] for each in data(importer.get("/v1/spaces"))["items"] if each["name"] == status)
         assert len(data(importer.get("/v1/memories", space_id=copy, status=status))["items"]) == 2
+
+
+def test_an_agent_can_edit_an_accepted_value_as_long_as_its_words_stay(owner, space):
+    agent, memory = owner.colleague(), remembered(owner, space, statement=None, value={"cone": 9})
+    path, version = f"/v1/memories/{memory}", read(owner, memory)["version"]
+    for rewording in {"category": "firing"}, {"value": {"cone": 10}}:
+        assert "reword" in refusal(agent.patch(path, expected_version=version, **rewording), 403)
+    edited = data(agent.patch(path, expected_version=version, confidence=0.5))
+    assert (edited["confidence"], edited["statement"]) == (0.5, 'general: {"cone":9}')

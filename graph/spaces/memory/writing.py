@@ -165,8 +165,10 @@ def _edited_fields(memory: Memory, asked: MemoryEdit) -> dict[str, object]:
         if asked.value is not None:
             raise Invalid('Give either "statement" or "value".')
         fields["value"] = None
-    elif (value := memory.value if asked.value is None else asked.value) is not None:
-        fields["statement"] = _rendered(asked.category or memory.category, value)
+    elif asked.value is not None:
+        fields["statement"] = _rendered(asked.category or memory.category, asked.value)
+    elif asked.category and memory.value is not None:
+        fields["statement"] = _rendered(asked.category, memory.value)
     return fields
 
 
