@@ -111,13 +111,16 @@ def _by_rule(graph: Reader, found: Found) -> Iterator[Notice]:
 
 
 def _approvers(graph: Reader, keys: list[ApiKey], event: Event, asked: Approval) -> set[str]:
-    return {
+    people = {
         key.principal_id
         for key in independent_of(asked.actor_id, keys)
         if key.status(event.at) == "active"
         and Caller(graph.org_id, key).holds("approvals:approve")
         and (not asked.claim_id or key.max_trust == "policy_approved")
     }
+    if not asked.workspace_id:
+        return people
+    return {each for each in people if roles_of(graph, each).get(asked.workspace_id, "reader") != "reader"}
 
 
 def _shaken_runs(graph: Reader, found: Found) -> Iterator[Notice]:

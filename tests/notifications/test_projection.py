@@ -13,6 +13,7 @@ from tests.evidence.acts import retract
 from tests.heads import head_of
 from tests.notifications.attending import notifications, shake, tell
 from tests.streams import listening
+from tests.work.asking import run_in
 from tests.work.running import move, started
 
 
@@ -110,6 +111,15 @@ def test_a_request_goes_to_the_people_who_can_decide_it_and_is_settled_by_the_de
     assert (answer["template"], answer["notification_class"]) == ("approval.approved", "outcome")
     assert data(second.get(theirs["link"]))["id"] == approval
     assert kinds(second) == ["notification.created", "notification.updated"]
+
+
+def test_a_request_does_not_go_to_someone_who_only_reads_its_workspace(owner):
+    agent, reader = owner.colleague(), owner.colleague(principal_kind="human")
+    workspace = owner.workspace("Glaze", owner, agent)
+    owner.add_member(workspace, reader, "reader")
+    approval = ask(agent, run_in(agent, owner.space(visibility="team", workspace_id=workspace)))
+    refusal(reader.post(f"/v1/approvals/{approval}/decide", decision="approve"), 404)
+    assert [len(notifications(each)) for each in (owner, reader)] == [1, 0]
 
 
 def test_a_private_request_goes_to_its_approver_and_does_not_name_the_run(owner):
