@@ -97,8 +97,8 @@ def _in_sight(graph: Reader, caller: Caller, notifications: list[Notification]) 
     seen = {each.id for each in graph.get_many(Record, named - {None}).values() if can_see(caller, each)}
     shown = []
     for each in notifications:
-        related = [name for name in each.related_ids if name in seen]
-        if each.resource_id in seen and related:
+        if each.can_be_told(seen):
+            related = [name for name in each.related_ids if name in seen]
             fields: dict[str, object] = {link: None for link in links if getattr(each, link) not in seen}
             if related != each.related_ids:
                 fields |= {"related_ids": related, "count": len(related), "event_ids": []}

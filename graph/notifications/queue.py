@@ -141,8 +141,9 @@ def _suppression(tx: Transaction, parcel: Parcel) -> Suppression | None:
     reader = (
         Caller(tx.org_id, key, roles_of(tx, key.principal_id)) if key else principal(tx, endpoint.actor_id)
     )
-    about = tx.get(Record, notification.resource_id)
-    return None if about and can_see(reader, about) else "out_of_sight"
+    named = tx.get_many(Record, {notification.resource_id, *notification.related_ids})
+    seen = {each.id for each in named.values() if can_see(reader, each)}
+    return None if notification.can_be_told(seen) else "out_of_sight"
 
 
 def _give_up(tx: Transaction, parcel: Parcel, status: Literal["failed", "expired"], **fields: Any) -> None:

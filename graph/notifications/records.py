@@ -135,6 +135,10 @@ class Notification(Personal):
         asks = self.notification_class == "action_required" and not self.settled_at
         return self.resource_id if asks else None
 
+    def can_be_told(self, seen: set[str]) -> bool:
+        """To someone who can see the records with these ids."""
+        return self.resource_id in seen and not seen.isdisjoint(self.related_ids)
+
 
 class EndpointFields(Input):
     name: Name

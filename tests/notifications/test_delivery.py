@@ -16,7 +16,8 @@ from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.serving import ServedGraph
 from tests.client import connected, data, refusal
 from tests.clocks import from_now
-from tests.notifications.attending import attempts, notifications, shake
+from tests.evidence.acts import retract
+from tests.notifications.attending import attempts, notifications, shake, tell
 from tests.servers import new_owner, serving_as_process, serving_in_thread
 from tests.stand_in import stand_in
 from tests.streams import listening
@@ -184,6 +185,19 @@ def test_an_endpoint_gets_nothing_before_it_is_authorized_or_after_its_key_is_re
     me.round()
     assert [each["suppression"] for each in attempts(me, view="organization")] == [None, "key_inactive"]
     assert len(receiver.requests) == 1
+
+
+def test_news_of_claims_that_its_recipient_can_no_longer_see_is_not_sent(me, receiver):
+    agent = me.colleague()
+    webhook(agent, receiver)
+    team = {"workspace_id": me.workspace("Glaze", me, agent), "visibility": "team"}
+    me.claim(source := me.observe(**team), **team)
+    tell(agent)
+    data(retract(me, source))
+    assert len(notifications(agent)) == 1
+    me.remove_member(team["workspace_id"], agent)
+    me.round()
+    assert (states(agent, "suppression"), receiver.requests) == ([("suppressed", "out_of_sight")], [])
 
 
 def test_a_revoked_endpoint_does_not_get_what_was_queued(me, receiver):
