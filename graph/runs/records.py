@@ -91,7 +91,7 @@ class Run(Work):
     started_by: str | None = None
     """One of its workers starts it in its owner's name."""
     worker_principal_ids: list[str] = []
-    """Of the workers that have not stopped."""
+    """Of the workers that have not stopped, or had not when the run ended."""
     held_by: str | None = None
     """The person who paused it, while it is paused."""
     started_at: str | None = None

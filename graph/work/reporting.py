@@ -22,7 +22,7 @@ P = TypeVar("P", bound=OfRun)
 def to_report_for(tx: Transaction, caller: Caller, run_id: str, act: Act | None = None) -> Run:
     run = changing.to_act_on(tx, caller, Run, run_id, act)
     if caller.principal_id not in run.principal_ids and not caller.operator:
-        raise Forbidden("Only a run's starter and its workers can report for it.")
+        raise Forbidden("Only a run's owner, its starter and its workers can report for it.")
     return run
 
 
