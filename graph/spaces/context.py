@@ -8,11 +8,12 @@ from claimgraph.graph.context.background import Setting
 from claimgraph.graph.context.compiler import Choice, ContextRequest, Preview
 from claimgraph.graph.context.gates import Gate
 from claimgraph.graph.context.index import SearchIndex
-from claimgraph.graph.errors import Conflict, Invalid
+from claimgraph.graph.errors import Invalid
 from claimgraph.graph.managed.records import Managed, Space
 from claimgraph.graph.spaces import context_packs
 from claimgraph.graph.spaces.memory.records import Memory
 from claimgraph.graph.spaces.records import Session, SessionSummary
+from claimgraph.graph.spaces.sessions import require_out_of_trash
 from claimgraph.graph.store.reader import Reader
 
 MOST_PREFERENCES = 100
@@ -39,8 +40,8 @@ def setting_for(graph: Reader, caller: Caller, request: ContextRequest) -> Setti
         )
 
     session = caller.fetch(graph, Session, request.session_id) if request.session_id else None
-    if session and session.in_trash:
-        raise Conflict("The session is in the trash. Restore it from there first.")
+    if session:
+        require_out_of_trash(session)
     space = caller.fetch(graph, Space, str(session.project_id if session else request.space_id))
     background: list[Managed | None] = [
         context_packs.numbered(graph, space.id, (session or space).context_pack_version),

@@ -12,8 +12,8 @@ from claimgraph.graph.evidence.views import ObservationView
 from claimgraph.graph.inputs import Identifier, Input
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.placing import open_space
-from claimgraph.graph.spaces.records import Message, MessageRole
-from claimgraph.graph.spaces.sessions import no_wider_than
+from claimgraph.graph.spaces.records import Message, MessageRole, Session
+from claimgraph.graph.spaces.sessions import no_wider_than, require_out_of_trash
 from claimgraph.graph.store.protocol import Edge
 
 _AS_EVIDENCE: dict[MessageRole, tuple[ObservationKind, Trust]] = {
@@ -34,6 +34,8 @@ def cite(tx: Transaction, caller: Caller, message_id: str, asked: Citing) -> Obs
     message = caller.fetch(tx, Message, message_id)
     if message.erased_at:
         raise Conflict("The message has been erased, and can no longer be cited.")
+    if session := tx.get(Session, message.session_id):
+        require_out_of_trash(session)
     space = open_space(tx, caller, str(message.project_id))
     place, subject_id = no_wider_than(message, asked.visibility), asked.subject_id or space.id
     kind, usual = _AS_EVIDENCE[message.role]

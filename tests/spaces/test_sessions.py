@@ -215,3 +215,13 @@ def test_sessions_attachments_and_branches_are_in_lineage_and_impact(owner):
         each for each in data(owner.get("/v1/sessions", space_id=copy))["items"] if each["parent_id"]
     )
     assert sorted(each[:3] for each in reached(owner, copied["id"], "lineage")) == ["msg", "res", "ses"]
+
+
+@pytest.mark.parametrize("act", ["/v1/sessions/{session}/branch", "/v1/messages/{message}/cite"])
+def test_nothing_is_taken_from_a_session_until_it_is_out_of_the_trash(owner, act):
+    session = start(owner)
+    path = act.format(session=session["id"], message=say(owner, session, "Binned words."))
+    data(owner.post(f"/v1/nodes/{session['id']}/deletion", mode="trash"))
+    assert refusal(owner.post(path), 409) == "The session is in the trash. Restore it from there first."
+    data(owner.post(f"/v1/trash/{session['id']}/restore"))
+    data(owner.post(path), 201)
