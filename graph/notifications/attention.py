@@ -17,6 +17,7 @@ from claimgraph.graph.notifications.notices import can_see
 from claimgraph.graph.notifications.records import Notification, NotificationClass
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
+from claimgraph.graph.work.reporting import stated_reason
 
 Move = Literal["read", "dismissed", "acted", "archived"]
 
@@ -81,9 +82,8 @@ def _marked(
     # Two devices may report the same thing.
     if getattr(notification, f"{mark}_at") is None:
         fields[f"{mark}_at"] = tx.now
-        changing.revise(
-            tx, f"notification.{mark}", notification, act.reason, event_class="operator", **fields
-        )
+        reason = stated_reason(tx, notification, act.reason)
+        changing.revise(tx, f"notification.{mark}", notification, reason, event_class="operator", **fields)
     return get(tx, caller, notification_id)
 
 

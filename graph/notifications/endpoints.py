@@ -22,6 +22,7 @@ from claimgraph.graph.notifications.records import (
 from claimgraph.graph.notifications.rules import TEST
 from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.work.reporting import stated_reason
 
 MOST_ENDPOINTS = 20
 _AUTHORIZERS: tuple[Role, ...] = ("owner", "admin")
@@ -53,12 +54,14 @@ def _register(tx: Transaction, caller: Caller, new: EndpointFields) -> Notificat
 
 def authorize(tx: Transaction, caller: Caller, endpoint_id: str, act: Act) -> NotificationEndpoint:
     caller.require_role(_AUTHORIZERS)
-    return _authorized(tx, _governed(tx, caller, endpoint_id, act), act.reason)
+    endpoint = _governed(tx, caller, endpoint_id, act)
+    return _authorized(tx, endpoint, stated_reason(tx, endpoint, act.reason))
 
 
 def revoke(tx: Transaction, caller: Caller, endpoint_id: str, act: Act) -> NotificationEndpoint:
     endpoint, kind = _governed(tx, caller, endpoint_id, act), "notification.endpoint_revoked"
-    return changing.revise(tx, kind, endpoint, act.reason, event_class="operator", status="revoked")
+    reason = stated_reason(tx, endpoint, act.reason)
+    return changing.revise(tx, kind, endpoint, reason, event_class="operator", status="revoked")
 
 
 def test(tx: Transaction, caller: Caller, endpoint_id: str) -> NotificationDelivery:
@@ -89,7 +92,7 @@ def confirm(tx: Transaction, caller: Caller, delivery_id: str, act: Act) -> Noti
         tx,
         "notification.delivered",
         delivery,
-        act.reason,
+        stated_reason(tx, delivery, act.reason),
         payload={"notification_id": delivery.notification_id},
         event_class="operator",
         status="delivered",

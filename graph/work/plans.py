@@ -13,6 +13,7 @@ from claimgraph.graph.managed.changing import Act
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.managed.reading import ListQuery
 from claimgraph.graph.work.records import PlanFields, PlanRevision, PlanStep, Task
+from claimgraph.graph.work.reporting import stated_reason
 from claimgraph.graph.work.tasks import require_may_instruct, require_open
 
 
@@ -28,14 +29,16 @@ def revise(tx: Transaction, caller: Caller, task_id: str, new: NewPlan) -> PlanR
     task = require_open(changing.to_act_on(tx, caller, Task, task_id, new))
     require_may_instruct(caller, task)
     _require_sound(new.steps)
-    revision = task.plan_revision + 1
-    plan = changing.drafted(tx, PlanRevision, Place.of(task), new, task_id=task.id, revision=revision)
+    revision, reason = task.plan_revision + 1, stated_reason(tx, task, new.reason)
+    plan = changing.drafted(
+        tx, PlanRevision, Place.of(task), new, task_id=task.id, revision=revision, reason=reason
+    )
     changing.create(tx, "plan.revised", plan, {"task_id": task.id, "revision": revision})
     changing.revise(
         tx,
         "task.updated",
         task,
-        new.reason,
+        reason,
         event_class="user-detail",
         status="ready" if task.status == "draft" else task.status,
         plan_id=plan.id,

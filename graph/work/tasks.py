@@ -16,6 +16,7 @@ from claimgraph.graph.store.filters import ANYTHING
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.work.policy import require_no_looser
 from claimgraph.graph.work.records import Task, TaskFields
+from claimgraph.graph.work.reporting import stated_reason
 
 _TASK_STATUS = {
     **dict.fromkeys(("draft", "ready", "failed", "cancelled"), "ready"),
@@ -58,7 +59,7 @@ def update(tx: Transaction, caller: Caller, task_id: str, edit: TaskEdit) -> Tas
         require_may_instruct(caller, task)
     if edit.policy_overrides:
         require_no_looser(named_space(tx, caller, str(task.project_id)).policy, edit.policy_overrides)
-    return changing.revise(tx, "task.updated", task, edit.reason, **fields)
+    return changing.revise(tx, "task.updated", task, stated_reason(tx, task, edit.reason), **fields)
 
 
 def require_may_instruct(caller: Caller, task: Task) -> None:

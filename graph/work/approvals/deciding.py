@@ -18,8 +18,10 @@ from claimgraph.graph.spaces.spaces import require_steward
 from claimgraph.graph.work.approvals import claims, people
 from claimgraph.graph.work.approvals.records import Approval, Grant, GrantScope
 from claimgraph.graph.work.approvals.requests import deadline
+from claimgraph.graph.work.reporting import stated_reason
 
 GRANT_LIFETIME = timedelta(days=30)
+LONGEST_REASON = 4000
 
 
 class Verdict(Act):
@@ -33,6 +35,7 @@ def decide(tx: Transaction, caller: Caller, approval_id: str, verdict: Verdict) 
     people.require_independent_person(tx, caller, approval)
     status = "approved" if verdict.decision == "approve" else "rejected"
     approval.lifecycle.require_move(approval.status, status)
+    reason = _stated(tx, approval, verdict)
     grant = expires_at = None
     if status == "approved" and not approval.claim_id:
         grant = _grant(tx, caller, approval, verdict.scope or approval.scope)
@@ -40,12 +43,12 @@ def decide(tx: Transaction, caller: Caller, approval_id: str, verdict: Verdict) 
     elif verdict.scope or verdict.expires_at:
         raise Invalid.field("scope" if verdict.scope else "expires_at", "is only for approving an action")
     elif status == "approved":
-        grant = claims.lift(tx, caller, approval, verdict.reason)
+        grant = claims.lift(tx, caller, approval, reason)
     return changing.revise(
         tx,
         f"approval.{status}",
         approval,
-        verdict.reason,
+        reason,
         payload={"scope": grant.scope} if grant else None,
         status=status,
         decided_by=caller.principal_id,
@@ -61,9 +64,16 @@ def revoke(tx: Transaction, caller: Caller, approval_id: str, act: Act) -> Appro
     if caller.principal_id != approval.actor_id:
         caller.require_scope("approvals:approve")
     approval.lifecycle.require_move(approval.status, "revoked")
+    reason = _stated(tx, approval, act)
     if approval.claim_id and approval.grant:
-        claims.take_back(tx, caller, approval.claim_id, approval.grant, act.reason)
-    return changing.revise(tx, "approval.revoked", approval, act.reason, status="revoked")
+        claims.take_back(tx, caller, approval.claim_id, approval.grant, reason)
+    return changing.revise(tx, "approval.revoked", approval, reason, status="revoked")
+
+
+def _stated(tx: Transaction, approval: Approval, act: Act) -> str | None:
+    """Redaction can lengthen it, and a claim's reason must still fit in an export."""
+    reason = stated_reason(tx, approval, act.reason)
+    return reason and reason[:LONGEST_REASON]
 
 
 def _to_act_on(tx: Transaction, caller: Caller, approval_id: str, act: Act) -> Approval:

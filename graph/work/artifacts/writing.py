@@ -20,6 +20,7 @@ from claimgraph.graph.store.protocol import Edge
 from claimgraph.graph.work.artifacts import content
 from claimgraph.graph.work.artifacts.content import Content
 from claimgraph.graph.work.artifacts.records import Artifact, ArtifactFields, Checksum
+from claimgraph.graph.work.reporting import stated_reason
 
 _UNVERIFIED: dict[str, Any] = {"status": "claimed", "verified_by": None, "verified_at": None}
 
@@ -73,19 +74,25 @@ def upload(tx: Transaction, caller: Caller, artifact_id: str, given: Content, as
 def update(tx: Transaction, caller: Caller, artifact_id: str, edit: ArtifactEdit) -> Artifact:
     artifact = _own(tx, caller, artifact_id, edit)
     fields: dict[str, Any] = changing.edited_fields(artifact, edit)
-    return changing.revise(tx, "artifact.updated", artifact, edit.reason, **fields)
+    return changing.revise(
+        tx, "artifact.updated", artifact, stated_reason(tx, artifact, edit.reason), **fields
+    )
 
 
 def archive(tx: Transaction, caller: Caller, artifact_id: str, act: Act) -> Artifact:
     artifact = _own(tx, caller, artifact_id, act)
-    return changing.revise(tx, "artifact.updated", artifact, act.reason, status="archived")
+    return changing.revise(
+        tx, "artifact.updated", artifact, stated_reason(tx, artifact, act.reason), status="archived"
+    )
 
 
 def restore(tx: Transaction, caller: Caller, artifact_id: str, act: Act) -> Artifact:
     artifact = _own(tx, caller, artifact_id, act)
     if artifact.status != "archived":
         raise Conflict("The artifact is not archived.")
-    return changing.revise(tx, "artifact.updated", artifact, act.reason, **_UNVERIFIED)
+    return changing.revise(
+        tx, "artifact.updated", artifact, stated_reason(tx, artifact, act.reason), **_UNVERIFIED
+    )
 
 
 def verify(tx: Transaction, caller: Caller, artifact_id: str, asked: Verification) -> Artifact:
@@ -95,14 +102,15 @@ def verify(tx: Transaction, caller: Caller, artifact_id: str, asked: Verificatio
     sound = content.intact(tx, artifact) is not None
     if asked.sha256 not in (None, artifact.sha256):
         raise Conflict(f"The artifact has the SHA-256 {artifact.sha256}, and not {asked.sha256}.")
+    reason = stated_reason(tx, artifact, asked.reason)
     if not sound:
         corrupt: dict[str, Any] = _UNVERIFIED | {"status": "corrupt"}
-        return changing.revise(tx, "artifact.corrupt", artifact, asked.reason, **corrupt)
+        return changing.revise(tx, "artifact.corrupt", artifact, reason, **corrupt)
     return changing.revise(
         tx,
         "artifact.verified",
         artifact,
-        asked.reason,
+        reason,
         status="verified",
         verified_by=caller.principal_id,
         verified_at=tx.now,

@@ -12,6 +12,7 @@ from claimgraph.graph.managed.changing import Act, edit_of
 from claimgraph.graph.managed.placing import Place
 from claimgraph.graph.outside.permissions import Outside
 from claimgraph.graph.store.reader import Reader
+from claimgraph.graph.work.reporting import stated_reason
 from claimgraph.graph.work.routing.records import (
     Health,
     PolicyFields,
@@ -57,14 +58,16 @@ def update_route(tx: Transaction, caller: Caller, route_id: str, edit: RouteEdit
     if (after := route.but(**fields)).name != route.name:
         raise Invalid.field("name", "cannot change, since policies, Spaces and tasks know the route by it")
     caller.fetch(tx, Provider, after.provider_id)
-    return changing.revise(tx, "route.updated", route, edit.reason, event_class="operator", **fields)
+    reason = stated_reason(tx, route, edit.reason)
+    return changing.revise(tx, "route.updated", route, reason, event_class="operator", **fields)
 
 
 def set_status(tx: Transaction, caller: Caller, model: type[N], record_id: str, status: str, act: Act) -> N:
     record = changing.to_act_on(tx, caller, model, record_id, act)
     _require_admin(caller)
     kind = f"{model.noun}.{'archived' if status == 'archived' else 'updated'}"
-    return changing.revise(tx, kind, record, act.reason, event_class="operator", status=status)
+    reason = stated_reason(tx, record, act.reason)
+    return changing.revise(tx, kind, record, reason, event_class="operator", status=status)
 
 
 def policy(graph: Reader, caller: Caller) -> PolicyFields:
@@ -105,7 +108,8 @@ def _update(
     if (after.base_url, after.secret) != (provider.base_url, provider.secret):
         _require_callable(outside, tx.org_id, after.base_url, after.secret)
         fields["health"] = Health()
-    return changing.revise(tx, "provider.updated", provider, edit.reason, event_class="operator", **fields)
+    reason = stated_reason(tx, provider, edit.reason)
+    return changing.revise(tx, "provider.updated", provider, reason, event_class="operator", **fields)
 
 
 def _require_admin(caller: Caller) -> None:
