@@ -10,6 +10,7 @@ from claimgraph.graph.work.artifacts.records import LARGEST_ARTIFACT, Chunk
 from tests.client import data, refusal
 from tests.formats.backups import back_up, folder, restore
 from tests.work.asking import agent_of, events_about, kinds_about, run_in
+from tests.work.running import hired
 
 LOG = b"cone,minutes\r\n8,410\r\n"
 
@@ -152,3 +153,12 @@ def test_a_backup_holds_the_bytes(empty_store, tmp_path):
     restore(copy, tmp_path / "backup")
     with copy.open_graph() as graph:
         assert graph.read(graph.operator(), reading.export, artifact.id, reading.AtVersion()).data == content
+
+
+def test_a_worker_can_hand_in_its_work_after_the_run_ends_unless_it_was_stopped_before(owner):
+    run, (kept, dismissed) = run_in(owner, owner.space()), (owner.colleague(), owner.colleague())
+    hired(owner, run, kept)
+    data(owner.post(f"/v1/workers/{hired(owner, run, dismissed)}/terminate"))
+    data(owner.post(f"/v1/runs/{run}/cancel"))
+    assert data(owner.get(stored(kept, run_id=run)))["actor_id"] == kept.principal_id
+    refusal(dismissed.post("/v1/artifacts", name="late.csv", run_id=run), 404)
