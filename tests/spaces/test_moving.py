@@ -5,7 +5,14 @@ import re
 
 import pytest
 
+from claimgraph.graph.evidence.citations import Remarks, citing
+from claimgraph.graph.evidence.records import Claim, Observation
+from claimgraph.graph.formats.space import document as entries
 from claimgraph.graph.formats.space import exporting
+from claimgraph.graph.spaces.knowledge.records import KnowledgeItem
+from claimgraph.graph.spaces.memory.records import Memory
+from claimgraph.graph.spaces.records import Message, Resource, Session, SessionSummary
+from claimgraph.graph.spaces.sources.records import SourceBinding, SourceRecord
 from tests.client import cited, data, refusal
 from tests.erasure.acts import delete
 from tests.servers import run_command
@@ -249,3 +256,168 @@ def test_a_note_that_was_erased_before_it_had_a_file_stays_behind(owner, strange
     data(delete(owner, revision["item_id"]))
     document = exported(owner, space)
     assert (moved(stranger, document)["knowledge"], document["left_out"]) == ([], 1)
+
+
+@pytest.mark.parametrize("marked", [True, False], ids=["present", "earlier document"])
+def test_an_erased_source_record_is_not_read_again_after_a_move(owner, notes, marked):
+    (notes / "log.txt").write_text("Quillfeather owes.")
+    bound = Bound(owner, folder={"path": "notes"})
+    bound.sync()
+    data(delete(owner, bound.records()["log.txt"]["id"]))
+    document = exported(owner, bound.space_id)
+    if not marked:
+        document["sources"][0]["records"][0].pop("erased_at", None)
+    after = moved(owner, document)
+    binding = f"/v1/sources/{after['sources'][0]['id']}"
+    data(owner.post(f"{binding}/restore"))
+    assert data(owner.post(f"{binding}/sync"))["changed"] == 0
+    assert [each["content"] for each in exported(owner, after["space"]["id"])["observations"]] == [
+        "[redacted]"
+    ]
+
+
+@pytest.mark.parametrize("trashed", [None, "note", "its text", "another source"])
+def test_an_erased_note_is_not_read_again_after_a_move(owner, notes, trashed):
+    space = owner.space()
+    (notes / "iron.md").write_text("Quillfeather owes.")
+    (note,) = index(owner, space)["added"]
+    other = owner.observe(subject_id=space, project_id=space)
+    doubt = owner.claim(other, subject_id=space, project_id=space)
+    data(owner.post(f"/v1/knowledge/{note}/sources", sources=cited(qualifies=[doubt])))
+    if binned := {"note": note, "its text": read(owner, note)["observation_id"], "another source": other}.get(
+        trashed
+    ):
+        data(delete(owner, binned, "trash"))
+    data(delete(owner, note))
+    after = moved(owner, exported(owner, space))
+    assert index(owner, after["space"]["id"])["added"] == []
+    assert "erased" in refusal(owner.post(f"/v1/knowledge/{after['knowledge'][0]['id']}/restore"), 409)
+    assert "Quillfeather" not in json.dumps(exported(owner, after["space"]["id"]))
+
+
+ERASABLE = ("resources", "sessions", "sources", "observations", "claims", "memories", "knowledge")
+
+
+def test_whatever_was_erased_arrives_erased(owner, stranger, shared_store, space):
+    document = exported(owner, space)
+    for part in ERASABLE:
+        for entry in document[part]:
+            data(delete(owner, entry["id"]))
+    document = exported(owner, space)
+    after = moved(stranger, document)
+    for part in ERASABLE:
+        marks = sorted(each["erased_at"] for each in after[part])
+        assert marks == sorted(each["erased_at"] for each in document[part]) != []
+    message = after["sessions"][0]["messages"][0]["id"]
+    assert "erased" in refusal(stranger.post(f"/v1/messages/{message}/cite"), 409)
+    assert run_command(shared_store, "verify", "--org", stranger.org_id).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "settings", [{"calendar": {"path": "notes/a.ics"}}, {"mailbox": {"path": "notes/a.mbox"}}]
+)
+def test_an_erased_binding_moves_without_its_settings(owner, stranger, notes, settings):
+    for name in "a.ics", "a.mbox":
+        (notes / name).touch()
+    bound = Bound(owner, **settings)
+    data(delete(owner, bound.id))
+    (binding,) = moved(stranger, exported(owner, bound.space_id))["sources"]
+    assert "erased" in refusal(stranger.post(f"/v1/sources/{binding['id']}/restore"), 409)
+
+
+def test_an_entry_that_is_marked_as_erased_keeps_no_text_and_no_force(owner, stranger, space):
+    document, mark = exported(owner, space), {"erased_at": "2026-01-01T00:00:00Z"}
+    claims = {each["statement"]: each for each in document["claims"]}
+    for entry in claims["Revoked"], document["sessions"][0]["messages"][0], document["observations"][0]:
+        entry |= mark
+    after = moved(stranger, document)
+    assert [each["statement"] for each in after["claims"] if "erased_at" in each] == ["[redacted]"]
+    assert after["sessions"][0]["messages"][0]["text"] == "[redacted]"
+    assert [(each["content"], each["purged"]) for each in after["observations"] if "erased_at" in each] == [
+        ("[redacted]", True)
+    ]
+    claims["Base"] |= mark
+    assert "erased_at" in refusal(send(stranger, document), 400)
+
+
+def test_a_citation_keeps_its_metadata(owner, stranger, graph):
+    space = owner.space()
+    claim = owner.claim(first := owner.observe(project_id=space), project_id=space)
+    second, columns = (
+        owner.observe("Another.", project_id=space),
+        {"page": "7", "note": None, "long": "é" * 15_000},
+    )
+    edge = citing(second, "qualifies", claim, metadata=json.dumps(columns))
+    graph.write(
+        graph.operator(owner.org_id),
+        lambda tx, _: tx.emit("claim.sources_attached", tx.get(Claim, claim), link=[edge]),
+    )
+    document = exported(owner, space)
+    assert {each["id"]: each.get("metadata") for each in document["claims"][0]["sources"]} == {
+        first: None,
+        second: columns,
+    }
+    assert essence(moved(stranger, document)) == essence(document)
+    document["claims"][0]["sources"][0]["metadata"] = {"page": "\0"}
+    assert "NUL" in refusal(send(stranger, document), 400)
+
+
+def test_agents_checks_reasons_and_withdrawn_links_move_too(owner, stranger):
+    space = owner.space()
+    kept = owner.observe(project_id=space, agent_id="probe", run_id="night shift")
+    wrong, binned = (owner.observe(text, project_id=space) for text in ("Wrong.", "Binned."))
+    claim = owner.claim(kept, wrong, binned, project_id=space)
+    for each in wrong, binned:
+        data(delete(owner, each, "unlink"))
+    data(delete(owner, binned, "trash"))
+    book = data(owner.post("/v1/resources", name="Glazes", kind="book", visibility="organization"))["id"]
+    data(owner.post(f"/v1/resources/{book}/relationships", space_id=space))
+    checked = data(owner.post(f"/v1/resources/{book}/check", available=False, reason="Lent out."))
+    data(owner.post(f"/v1/sessions/{start(owner, space)['id']}/close", reason="Done."))
+    document = exported(owner, space)
+    assert [(each["id"], each["withdrawn_sources"]) for each in document["claims"]] == [(claim, [wrong])]
+    after = moved(stranger, document)
+    (first, second), (resource,) = after["observations"], after["resources"]
+    assert (first["agent_id"], first["run_id"]) == ("probe", "night shift")
+    assert after["claims"][0]["withdrawn_sources"] == [second["id"]]
+    assert (resource["available"], resource["checked_at"]) == (False, checked["checked_at"])
+    assert (resource["reason"], after["sessions"][0]["reason"]) == ("Lent out.", "Done.")
+
+
+MADE_ANEW = "project_id trashed_at version created_at updated_at updated_by"
+A_PART = "visibility workspace_id reason"
+WORKED_OUT = "stale dispute_reasons decided_by decided_at"
+
+
+@pytest.mark.parametrize(
+    ("record", "entry", "left"),
+    [
+        (Resource, entries.ResourceEntry, "ceiling"),
+        (Session, entries.SessionEntry, "ceiling message_count summary_id inherits"),
+        (Message, entries.MessageEntry, f"{A_PART} status session_id position"),
+        (SessionSummary, entries.SummaryEntry, f"{A_PART} id actor_id status session_id"),
+        (SourceBinding, entries.BindingEntry, "status type ceiling authority direction last_sync"),
+        (
+            SourceRecord,
+            entries.SourceRecordEntry,
+            f"{A_PART} actor_id binding_id subject_id confirmations outdated",
+        ),
+        (Observation, entries.ObservationEntry, "ingested_at fingerprint approved_as"),
+        (Claim, entries.ClaimEntry, f"{WORKED_OUT} fingerprint"),
+        (Memory, entries.MemoryEntry, WORKED_OUT),
+        (
+            KnowledgeItem,
+            entries.NoteEntry,
+            f"{WORKED_OUT} statement sensitivity title tags aliases links front_matter problems sha256 "
+            "file_version_id",
+        ),
+    ],
+)
+def test_no_field_of_a_record_stays_behind_unnoticed(record, entry, left):
+    behind = record.model_fields.keys() - entry.model_fields.keys()
+    assert behind - set(MADE_ANEW.split()) == set(left.split())
+
+
+def test_no_remark_on_a_citation_stays_behind_unnoticed():
+    behind = Remarks.__annotations__.keys() - entries.SourceEntry.model_fields.keys()
+    assert behind == {"created_at", "dismissed_by", "dismissed_at"}

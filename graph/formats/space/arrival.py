@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.levels import narrowest
+from claimgraph.graph.erasure.redaction import redacted
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.records import Claim, Observation
 from claimgraph.graph.formats.space.document import Entry, SpaceDocument
@@ -23,6 +24,7 @@ from claimgraph.graph.spaces.sources.records import SourceBinding, SourceRecord
 from claimgraph.graph.store.records import Record
 
 M = TypeVar("M", bound=Managed)
+R = TypeVar("R", bound=Record)
 
 
 class Arrival:
@@ -64,7 +66,13 @@ class Arrival:
     def drafted(self, model: type[M], place: Place, entry: BaseModel, /, **fields: object) -> M:
         """By the importer, and with the entry's new id."""
         new_id = self.ids[entry.__dict__["id"]] if "id" in entry.__dict__ else model.new_id()
-        return changing.drafted(self.tx, model, place, entry, id=new_id, **fields)
+        draft = changing.drafted(self.tx, model, place, entry, id=new_id, **fields)
+        return as_erased(draft, draft.erased_at)
+
+
+def as_erased(record: R, erased_at: str | None) -> R:
+    """Whatever the document says, a record that is marked as erased holds no text."""
+    return redacted(record, erased_at) if erased_at else record
 
 
 def _identified(document: SpaceDocument) -> Iterator[tuple[type[Record], str]]:

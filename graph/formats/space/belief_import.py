@@ -4,6 +4,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import cast
 
 from claimgraph.graph.access.levels import lower
+from claimgraph.graph.erasure.erasing import PURGED_EVIDENCE
+from claimgraph.graph.erasure.redaction import redacted_edge
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import SUPERSEDES, SUPPORTS, Citation, citing
 from claimgraph.graph.evidence.consolidation import default_ceiling
@@ -12,7 +14,7 @@ from claimgraph.graph.evidence.propagation import propagate
 from claimgraph.graph.evidence.records import COMPUTED, LIVE, Belief, Claim, Evidence, Observation
 from claimgraph.graph.evidence.sources import obstacle
 from claimgraph.graph.evidence.standing import Standing, standing
-from claimgraph.graph.formats.space.arrival import Arrival
+from claimgraph.graph.formats.space.arrival import Arrival, as_erased
 from claimgraph.graph.formats.space.document import BeliefEntry, ClaimEntry, MemoryEntry, NoteEntry
 from claimgraph.graph.formats.space.note_import import note_from
 from claimgraph.graph.inputs import json_text
@@ -60,13 +62,20 @@ def _drafted(arrival: Arrival, entry: BeliefEntry, path: str) -> tuple[Belief, l
     tx, place, status = arrival.tx, arrival.place(entry), entry.__dict__["status"]
     if status in LIVE and all(source.relation != "supports" for source in entry.sources):
         raise Invalid.field(f"{path}.sources", f'must have a support, since the status is "{status}"')
-    replacement = entry.superseded_by
+    ended = cast("type[Belief]", arrival.types[entry.id]).if_rejected
+    if entry.erased_at and status != ended:
+        raise Invalid.field(f"{path}.erased_at", f'goes only with the status "{ended}"')
+    replacement, withdrawn = entry.superseded_by, entry.withdrawn_sources or ()
     fields: dict[str, object] = {
         "subject_id": arrival.renamed(entry.subject_id),
         "trust": "unverified",
         "ceiling": lower(entry.ceiling, default_ceiling(arrival.caller)),
         "superseded_by": replacement
         and arrival.new_id(replacement, f"{path}.superseded_by", arrival.types[entry.id]),
+        "withdrawn_sources": sorted(
+            {arrival.new_id(each, f"{path}.withdrawn_sources", Observation, Claim) for each in withdrawn}
+        )
+        or None,
     }
     if status not in (*COMPUTED, "proposed"):
         fields |= {"decided_by": tx.actor_id, "decided_at": tx.now}
@@ -87,7 +96,9 @@ def _drafted(arrival: Arrival, entry: BeliefEntry, path: str) -> tuple[Belief, l
     metadata = cast("ClaimEntry", entry).metadata
     fields |= {"id": arrival.ids[entry.id], "actor_id": tx.actor_id, "created_at": tx.now}
     fields["metadata"] = None if metadata is None else json_text(metadata)
-    return Claim.model_validate(dict(entry) | place._asdict() | fields), [], []
+    claim = as_erased(Claim.model_validate(dict(entry) | place._asdict() | fields), entry.erased_at)
+    went_with_evidence = entry.erased_at and cast("ClaimEntry", entry).statement == PURGED_EVIDENCE
+    return claim.but(statement=PURGED_EVIDENCE) if went_with_evidence else claim, [], []
 
 
 def _edges(arrival: Arrival, known: dict[str, Evidence], entry: BeliefEntry, path: str) -> list[Edge]:
@@ -98,14 +109,18 @@ def _edges(arrival: Arrival, known: dict[str, Evidence], entry: BeliefEntry, pat
         source = known[arrival.new_id(cited.id, field, Observation, Claim)]
         if problem := "must be another claim" if source.id == belief.id else obstacle(source, belief):
             raise Invalid.field(field, problem)
-        edges[source.id, cited.relation] = citing(
+        edge = citing(
             source.id,
             cited.relation,
             belief.id,
             echo=cited.echo,
+            metadata=None if cited.metadata is None else json_text(cited.metadata),
             dismissed_by=tx.actor_id if cited.dismissed else None,
             dismissed_at=tx.now if cited.dismissed else None,
             dismissed_because=cited.dismissed_because if cited.dismissed else None,
+        )
+        edges[source.id, cited.relation] = (
+            redacted_edge(edge) if source.erased_at or belief.erased_at else edge
         )
     return list(edges.values())
 

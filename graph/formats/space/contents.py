@@ -68,9 +68,12 @@ class Contents:
             for belief_id, cited in self.citations(beliefs).items()
             if not self._is_complete(cited)
         ]
-        lacking += self._notes_without_their_text()
         resting = self._graph.walk(Walk(lacking, RELATIONS, "downstream", where=self._in_space))
-        return {each.id for each in resting.nodes.values() if isinstance(each, Belief) and self.holds(each)}
+        return {
+            each.id
+            for each in resting.nodes.values()
+            if isinstance(each, Belief) and self.holds(each) and not _bars_a_file(each)
+        }.union(self._notes_without_their_text())
 
     def _notes_without_their_text(self) -> Iterator[str]:
         """Only a note that is proposed or rejected can do without the observation of its file."""
@@ -89,6 +92,16 @@ class Contents:
         )
 
 
+def _bars_a_file(record: Owned) -> bool:
+    """Without an erased note, indexing the new Space would read its file again."""
+    return isinstance(record, KnowledgeItem) and record.erased_at is not None
+
+
 def _has_no_force(record: Owned) -> bool:
     """It is in the trash, or is an approval, which does not travel."""
-    return record.in_trash or (isinstance(record, Observation) and record.approved_as is not None)
+    # An erased note goes even from the trash, and needs the observation of its file.
+    is_file = isinstance(record, Observation) and record.source_type == "note"
+    needed = _bars_a_file(record) or (is_file and record.erased_at is not None)
+    return (record.in_trash and not needed) or (
+        isinstance(record, Observation) and record.approved_as is not None
+    )

@@ -1,6 +1,6 @@
 """The document's shape. Its ids only tie its entries together: an import gives each a new one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
@@ -37,6 +37,8 @@ from claimgraph.graph.spaces.spaces import SpaceType
 
 FORMAT_VERSION = 1
 
+T = TypeVar("T")
+
 
 def _storable(text: str) -> str:
     require_storable(text)
@@ -52,6 +54,14 @@ def _readable(version: int) -> int:
 FileText = Annotated[str, AfterValidator(_storable)]
 """Whatever a file or a source held, which may be blank."""
 Count = Annotated[int, Field(ge=0), Whole]
+IfAny = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+"""Left out when empty, so that a release that lacks the field can read a document that has no use for it."""
+
+
+class Erasable(Input):
+    erased_at: IfAny[Instant] = Field(
+        None, description="It arrives erased, without any text that it has here."
+    )
 
 
 class Entry(Input):
@@ -66,35 +76,39 @@ class SpaceEntry(SpaceFields, Entry):
     status: Literal["active", "archived"] = "active"
 
 
-class ResourceEntry(ResourceFields, Entry):
+class ResourceEntry(ResourceFields, Entry, Erasable):
     status: Literal["active", "archived"] = "active"
     relationships: Annotated[list[Name], Field(min_length=1)]
+    available: IfAny[bool] = None
+    checked_at: IfAny[Instant] = None
+    reason: IfAny[Prose] = None
 
 
-class MessageEntry(MessageFields):
+class MessageEntry(MessageFields, Erasable):
     id: Identifier
     actor_id: Identifier | None = None
     ceiling: Trust = Field("asserted", description="Of the key that posted it.")
     created_at: Instant
 
 
-class SummaryEntry(Input):
+class SummaryEntry(Erasable):
     text: LongText
     through: Annotated[int, Field(ge=1), Whole]
 
 
-class SessionEntry(SessionFields, Entry):
+class SessionEntry(SessionFields, Entry, Erasable):
     type: SessionType
     status: Literal["open", "closed", "archived"]
     context_pack_version: Count
     created_at: Instant
     parent_id: Identifier | None = None
     inherited: Count = 0
+    reason: IfAny[Prose] = None
     messages: list[MessageEntry] = []
     summaries: list[SummaryEntry] = []
 
 
-class SourceRecordEntry(Input):
+class SourceRecordEntry(Erasable):
     id: Identifier
     status: Literal["present", "gone"]
     native_id: FileText
@@ -105,8 +119,9 @@ class SourceRecordEntry(Input):
     observation_ids: list[Identifier] = []
 
 
-class BindingEntry(BindingFields, Entry):
+class BindingEntry(BindingFields, Entry, Erasable):
     subject_id: Identifier
+    reason: IfAny[Prose] = None
     records: list[SourceRecordEntry] = []
 
 
@@ -115,7 +130,7 @@ class RetractionEntry(Input):
     whole_source: bool = False
 
 
-class ObservationEntry(Entry):
+class ObservationEntry(Entry, Erasable):
     subject_id: Identifier
     kind: ObservationKind
     content: Content
@@ -123,6 +138,8 @@ class ObservationEntry(Entry):
     source_type: Name
     source_ref: Identifier | None = None
     source_id: Identifier | None = None
+    agent_id: IfAny[Identifier] = None
+    run_id: IfAny[Identifier] = Field(None, description="It arrives as a label, and ties it to no run.")
     occurred_at: Instant | None = None
     metadata: Metadata | None = None
     yielded_by: Identifier | None = Field(None, description="A message or a source record.")
@@ -137,9 +154,10 @@ class SourceEntry(Input):
     echo: bool = False
     dismissed: bool = False
     dismissed_because: Prose | None = None
+    metadata: IfAny[Metadata] = None
 
 
-class BeliefEntry(Entry):
+class BeliefEntry(Entry, Erasable):
     subject_id: Identifier
     kind: ClaimKind
     confidence: Confidence
@@ -151,6 +169,7 @@ class BeliefEntry(Entry):
     superseded_by: Identifier | None = None
     reason: Prose | None = None
     sources: list[SourceEntry] = []
+    withdrawn_sources: IfAny[list[Identifier]] = None
 
 
 class ClaimEntry(BeliefEntry):

@@ -11,7 +11,7 @@ from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.errors import TooLarge
 from claimgraph.graph.evidence.citations import ECHOES, RELATIONS, YIELDED, remarks_on
-from claimgraph.graph.evidence.records import Belief, Claim, Observation
+from claimgraph.graph.evidence.records import Belief, Claim, Evidence, Observation
 from claimgraph.graph.evidence.views import stored_metadata
 from claimgraph.graph.formats.selection import BATCH, batches
 from claimgraph.graph.formats.space import document
@@ -134,10 +134,12 @@ class Export:
         for beliefs in batches(self._contents.every(model)):
             cited = self._contents.citations(beliefs)
             going = self._contents.among(model, (b.superseded_by for b in beliefs if b.superseded_by))
+            unlinked = self._contents.among(Evidence, (s for b in beliefs for s in b.withdrawn_sources or ()))
             for each in beliefs:
                 sources = [_source(edge) for edge, source in cited[each.id] if holds(source)]
                 replacement = each.superseded_by if each.superseded_by in going else None
-                yield each, {"sources": sources, "superseded_by": replacement}
+                withdrawn = [source for source in each.withdrawn_sources or () if source in unlinked] or None
+                yield each, {"sources": sources, "superseded_by": replacement, "withdrawn_sources": withdrawn}
 
     def _notes(self) -> Iterator[document.NoteEntry]:
         for notes in batches(self._beliefs(KnowledgeItem)):
@@ -176,6 +178,7 @@ def _source(edge: Edge) -> document.SourceEntry:
         echo=edge.type == ECHOES,
         dismissed="dismissed_by" in remarks,
         dismissed_because=remarks.get("dismissed_because"),
+        metadata=stored_metadata(remarks.get("metadata")),
     )
 
 

@@ -8,7 +8,7 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import YIELDED
 from claimgraph.graph.evidence.records import Observation
-from claimgraph.graph.formats.space.arrival import Arrival
+from claimgraph.graph.formats.space.arrival import Arrival, as_erased
 from claimgraph.graph.formats.space.document import NoteEntry
 from claimgraph.graph.managed import changing
 from claimgraph.graph.spaces.custody import Custody
@@ -54,4 +54,8 @@ def note_from(
     made = {"id": FileVersion.new_id(), "actor_id": tx.actor_id, "path": item.path, "created_at": tx.now}
     version = FileVersion.model_validate(made | text | place._asdict())
     item = item.but(sha256=reading.sha256, file_version_id=version.id, observation_id=observation_id)
-    return item, [version], [Edge(version.id, YIELDED, observation_id)]
+    return (
+        as_erased(item, entry.erased_at),
+        [as_erased(version, entry.erased_at)],
+        [Edge(version.id, YIELDED, observation_id)],
+    )

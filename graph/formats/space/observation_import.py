@@ -5,7 +5,7 @@ from collections import defaultdict
 from claimgraph.graph.evidence import observations, retractions
 from claimgraph.graph.evidence.citations import RETRACTS, YIELDED
 from claimgraph.graph.evidence.records import Evidence, Observation, fingerprint
-from claimgraph.graph.formats.space.arrival import Arrival
+from claimgraph.graph.formats.space.arrival import Arrival, as_erased
 from claimgraph.graph.formats.space.document import ObservationEntry, RetractionEntry
 from claimgraph.graph.inputs import json_text
 from claimgraph.graph.ledger.secrets import REDACTED
@@ -24,7 +24,7 @@ def store_observations(arrival: Arrival) -> dict[str, Evidence]:
     for n, entry in enumerate(arrival.document.observations):
         path = f"document.observations[{n}]"
         observations.require_assertable(caller, entry.trust, f"{path}.trust")
-        draft = _drafted(arrival, entry)
+        draft = as_erased(_drafted(arrival, entry), entry.erased_at)
         if entry.yielded_by:
             origin = arrival.new_id(entry.yielded_by, f"{path}.yielded_by", Message, SourceRecord)
             yielded.append(Edge(origin, YIELDED, draft.id))
@@ -67,16 +67,20 @@ def _drafted(arrival: Arrival, entry: ObservationEntry) -> Observation:
         source_type=entry.source_type,
         source_ref=arrival.renamed(entry.source_ref),
         source_id=arrival.renamed(entry.source_id),
+        agent_id=entry.agent_id,
+        run_id=entry.run_id,
         metadata=None if entry.purged or entry.metadata is None else json_text(entry.metadata),
         occurred_at=entry.occurred_at,
         ingested_at=arrival.tx.now,
         stale=entry.stale or None,
-        purged=entry.purged or None,
+        purged=bool(entry.purged or entry.erased_at) or None,
     )
 
 
 def _identity(arrival: Arrival, entry: ObservationEntry, draft: Observation, origin: str) -> str | None:
     """So that citing the message, or syncing the source, again finds this and revives nothing."""
+    if entry.erased_at:
+        return None
     if arrival.types[str(entry.yielded_by)] is Message:
         return citation_print(origin, draft)
     reconciled = entry.stale and entry.retractions

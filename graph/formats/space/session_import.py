@@ -77,7 +77,9 @@ def _attachments(arrival: Arrival, message: MessageEntry) -> list[Attachment]:
     for each in message.attachments:
         if each.type in OUTSIDE_THE_GRAPH:
             kept.append(each)
-        elif each.ref in arrival.types and arrival.types[each.ref].noun == each.type:
+        elif (
+            not message.erased_at and each.ref in arrival.types and arrival.types[each.ref].noun == each.type
+        ):
             kept.append(each.model_copy(update={"ref": arrival.ids[each.ref]}))
         else:
             arrival.dropped["attachments"] += 1

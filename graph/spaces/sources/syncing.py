@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.errors import Conflict, Refusal
+from claimgraph.graph.ledger.secrets import REDACTED
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed import changing
 from claimgraph.graph.managed.placing import open_space
@@ -173,7 +174,8 @@ def _known(graph: Reader, caller: Caller, binding_id: str) -> dict[str, _Known]:
             each.locator,
             each.status == "present",
             len(each.observation_ids),
-            bool(each.erased_at),
+            # One that came in a document with no `erased_at` has only this to show for it.
+            bool(each.erased_at) or each.source_version == REDACTED,
         )
         for each in graph.scan(SourceRecord, "binding_id", [binding_id])
     }
