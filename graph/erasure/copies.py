@@ -70,9 +70,7 @@ class Copies:
 
     def _read_wordings(self, ids: set[str]) -> None:
         for version in self._graph.versions(*(each for each in ids if isinstance(self.met[each], Curated))):
-            fields = vars(version.record)
-            # The observation that a memory was stated in, or that a note's file yielded.
-            own_words = fields.get("stated_in") or fields.get("observation_id")
+            fields, own_words = vars(version.record), trims.own_words(version.record)
             self._wordings.setdefault(fields["id"], {}).setdefault(own_words, set()).add(fields["statement"])
 
     def _said_in(self, belief: Belief, observation: Observation) -> set[str]:
@@ -116,9 +114,15 @@ class Copies:
 
     def _still_says(self, belief: Belief, former: Observation) -> bool:
         """A note or a memory that has since been given other words loses only its old versions."""
-        if said := self._said_in(belief, former):
-            self.trims.add(belief.id, trims.old_statement, said)
-        return belief.statement in said
+        said = self._said_in(belief, former)
+        if belief.statement not in said:
+            if said:
+                self.trims.add(belief.id, trims.old_statement, said)
+            return False
+        # If `follows` refuses it, it stays in force, and so must keep its present version.
+        if trims.own_words(belief) != former.id:
+            self.trims.add(belief.id, trims.old_source, [former.id])
+        return True
 
 
 def _is_verbatim(source: Record, link: EdgeVersion, target: Record) -> bool:

@@ -40,6 +40,16 @@ def old_statement(belief: Belief, statements: Set[str], now: str) -> Belief:
     return redacted(belief, now) if belief.statement in statements else belief
 
 
+def own_words(belief: Record) -> str | None:
+    """The observation that this version of a memory was stated in, or that a note's file yielded."""
+    fields = vars(belief)
+    return fields.get("stated_in") or fields.get("observation_id")
+
+
+def old_source(belief: Belief, observation_ids: Set[str], now: str) -> Belief:
+    return redacted(belief, now) if own_words(belief) in observation_ids else belief
+
+
 def old_passages(source: SourceRecord, observation_ids: Set[str], now: str) -> SourceRecord:
     return source if observation_ids.isdisjoint(source.observation_ids) else redacted(source, now)
 

@@ -6,11 +6,12 @@ from claimgraph.graph.erasure import backups, retention
 from claimgraph.graph.erasure.retention import CLASSES, PolicyChange, Sweep
 from tests.client import data, refusal
 from tests.clocks import ahead
-from tests.erasure.acts import artifact, conversation, remembered, told
+from tests.erasure.acts import artifact, conversation, delete, remembered, told
 from tests.erasure.traces import SECRET, held, require_accounted_for
 from tests.heads import head_of
 from tests.servers import run_command
 from tests.spaces.bound import Bound
+from tests.spaces.knowledge import index, read
 from tests.work import running
 
 
@@ -81,6 +82,36 @@ def test_retention_takes_no_evidence_from_a_belief(owner, graph, later):
     later.perform(system(owner.org_id), retention.chore)
     assert data(owner.get(f"/v1/sessions/{session}/messages"))["items"][0]["text"] == "[redacted]"
     assert [owner.standing(each)[0] for each in claims] == ["active"] * 3
+
+
+@pytest.mark.parametrize("between", [[], ["Cool it quickly."]], ids=["retagged", "edited back"])
+def test_a_note_outlives_an_old_text_that_has_its_statement(owner, graph, later, notes, between):
+    space = owner.space()
+    tagged = "---\ntags: [{}]\n---\nCool it slowly."
+    for text in (tagged.format("quillfeather"), *between, tagged.format("glaze")):
+        (notes / "cooling.md").write_text(text)
+        index(owner, space)
+    (before,) = data(owner.get("/v1/knowledge"))["items"]
+    data(owner.patch("/v1/retention", days={"source_projections": 1}))
+    later.perform(system(owner.org_id), retention.chore)
+    assert read(owner, before["id"]) == before
+    assert "quillfeather" not in held(graph, owner.org_id)
+    require_accounted_for(graph, owner.org_id)
+
+
+def test_a_note_outlives_its_own_text_once_that_is_withdrawn_and_stale(owner, later, notes):
+    space, file = owner.space(), notes / "cooling.md"
+    file.write_text("Cool it slowly.")
+    index(owner, space)
+    (note,) = data(owner.get("/v1/knowledge"))["items"]
+    data(delete(owner, note["observation_id"], "unlink"))
+    file.unlink()
+    index(owner, space)
+    before = read(owner, note["id"])
+    data(owner.patch("/v1/retention", days={"source_projections": 1}))
+    later.perform(system(owner.org_id), retention.chore)
+    assert data(owner.get(f"/v1/observations/{note['observation_id']}"))["purged"]
+    assert read(owner, note["id"]) == before
 
 
 def test_an_expired_notification_is_archived_and_still_listed(owner, graph, later, operator):
