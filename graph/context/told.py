@@ -9,7 +9,7 @@ from pydantic import Field
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.paging import Page
 from claimgraph.graph.context.records import Manifest
-from claimgraph.graph.context.words import query_terms, terms_in
+from claimgraph.graph.context.words import has_all, query_terms
 from claimgraph.graph.errors import Invalid
 from claimgraph.graph.evidence.citations import RETRIEVED_INTO
 from claimgraph.graph.evidence.records import Belief, BeliefStatus
@@ -65,16 +65,16 @@ def told(graph: Reader, caller: Caller, query: ToldQuery) -> Tellings:
     manifests = takewhile(
         lambda each: not query.until or each.created_at <= query.until, _manifests(graph, caller, query)
     )
-    wanted = set(query_terms(query.q, whole_words=True).wanted) if query.q else None
+    wanted = query_terms(query.q, whole_words=True).wanted if query.q else None
     found: list[Telling] = []
     while len(found) <= query.limit and (batch := list(islice(manifests, _BATCH))):
         claims = graph.get_many(Belief, {given for manifest in batch for given in manifest.given_ids})
         shown = {c.id: ToldClaim(c.id, c.statement, c.status) for c in claims.values() if caller.sees(c)}
-        matching = {each.claim_id for each in shown.values() if wanted and wanted <= terms_in(each.claim)}
+        matching = {each.claim_id for each in shown.values() if wanted and has_all(each.claim, wanted)}
         for each in batch:
             items = [shown[given] for given in each.given_ids if given in shown]
             says_it = wanted and (
-                any(item.claim_id in matching for item in items) or wanted <= terms_in(each.task)
+                any(item.claim_id in matching for item in items) or has_all(each.task, wanted)
             )
             if (wanted is None or says_it) and each.created_at >= (query.since or ""):
                 found.append(

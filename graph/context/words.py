@@ -91,6 +91,12 @@ def forms(term: str) -> tuple[str, ...]:
     return _FORMS.get(term) or (term,)
 
 
+def has_all(text: str, terms: Collection[str]) -> bool:
+    """Whether it has each term, in any of its forms."""
+    present = terms_in(text)
+    return not any(present.isdisjoint(forms(term)) for term in terms)
+
+
 def without(text: str, terms: Collection[str]) -> str:
     return " ".join(word for word in text.split() if terms_in(word).isdisjoint(terms))
 

@@ -132,6 +132,13 @@ def test_manifests_are_found_by_principal_claim_time_and_words(owner):
     assert found(since=between) == found(limit=1, cursor=first) == [second]
 
 
+def test_manifests_are_found_by_another_form_of_a_word(owner):
+    owner.claim(owner.observe(), statement="The kiln went out.")
+    context = compiled(owner, "Who bought the kiln?")["context_id"]
+    assert told(owner, q="kiln goes") == told(owner, q="buying") == [context]
+    assert told(owner, q="kiln sold") == []
+
+
 def test_feedback_moves_utility_from_its_third_entry(owner):
     source = owner.observe()
     liked, disliked = (owner.claim(source, statement=f"kiln {name}") for name in ("b", "a"))
