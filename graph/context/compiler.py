@@ -146,7 +146,12 @@ def record(tx: Transaction, caller: Caller, choice: Choice) -> Pack:
 def _without_erased(tx: Transaction, choice: Choice) -> Choice:
     """An erasure may have come between choosing and storing. Its text and hash must not be stored again."""
     given = tx.get_many(Owned, choice.manifest.given_ids, choice.manifest.sequence)
-    if not any(each.erased_at for each in given.values()):
+    # A belief that its eraser could not see only loses some words, and bears no mark of that.
+    if (
+        not any(each.erased_at for each in given.values())
+        and all(cast("Belief", given[item.claim_id]).statement == item.claim for item in choice.pack.items)
+        and passages(choice.manifest.background, given) == choice.pack.background
+    ):
         return choice
     manifest = choice.manifest.model_copy(update={"hash": None})
     return Choice(manifest, pack_of(manifest, given), choice.notes)

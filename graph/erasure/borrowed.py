@@ -61,7 +61,8 @@ class _Vocabulary:
         from claimgraph.graph.context import words  # Slow to load.
 
         self._text, self._terms_in = text, words.terms_in
-        self._terms = set(words.query_terms(f"{text} {_THOUSANDS.sub('', text)}").wanted)
+        wanted = words.query_terms(_with_plain_numbers(text)).wanted
+        self._terms = {form for term in wanted for form in words.forms(term)}
 
     def cut_from(self, text: str) -> str:
         """Its lines and spacing stay."""
@@ -70,10 +71,15 @@ class _Vocabulary:
         return text if left == text else _RUN_OF_CUTS.sub(REDACTED, left)
 
     def has(self, word: str) -> bool:
-        if terms := self._terms_in(word):
+        if terms := self._terms_in(_with_plain_numbers(word)):
             return not self._terms.isdisjoint(terms)
         # A search passes over symbols, and over a word as long as a key.
         return bool(bare := word.strip(punctuation)) and bare in self._text
+
+
+def _with_plain_numbers(text: str) -> str:
+    """So that 4,217 and 4217 match, whichever of them was erased."""
+    return f"{text} {_THOUSANDS.sub('', text)}" if "," in text else text
 
 
 def _words_in(value: object) -> list[str]:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from claimgraph.graph.context import compiler
+from claimgraph.graph.spaces.context import setting_for
 from tests.client import cited, data
 from tests.erasure.acts import delete, ids, remembered, told
 from tests.erasure.traces import SECRET, held, require_accounted_for, require_gone
@@ -60,6 +62,39 @@ def test_what_a_search_would_pass_over_goes_too(owner, agent, text, quoted):
     hidden = owner.claim(secret, statement=f"Noted: {quoted}.", **PRIVATE)
     data(delete(agent, secret))
     assert read(owner, hidden)["claim"] == "Noted: [redacted]"
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [("Steals", "stolen"), ("Stole", "stealing"), ("4217", "4,217"), ("4,217", "4217")],
+)
+def test_another_form_of_a_word_or_a_number_goes_too(owner, agent, text, quoted):
+    secret = agent.observe(text)
+    hidden = owner.claim(secret, statement=f"Noted: {quoted}.", **PRIVATE)
+    data(delete(agent, secret))
+    assert read(owner, hidden)["claim"] == "Noted: [redacted]"
+
+
+@pytest.mark.parametrize("layer", ["space", "global_preference"], ids=["item", "background"])
+def test_a_context_that_was_chosen_before_the_cut_is_stored_without_the_words(
+    owner, agent, graph, operator, layer
+):
+    space = owner.space(visibility="organization")
+    place = {"subject_id": space, "project_id": space} if layer == "space" else {"subject_id": "owner"}
+    secret, own = agent.observe(SECRET, **place), owner.observe(**place, **PRIVATE)
+    fields = {"statement": "Avoid Quillfeather at market.", "sources": cited(supports=[secret, own])}
+    memory = data(owner.post("/v1/memories", layer=layer, space_id=place.get("project_id"), **fields))
+    data(owner.post(f"/v1/memories/{memory['id']}/accept"))
+    request = compiler.ContextRequest(space_id=space, task="market", max_tokens=2000)
+    setting = graph.read(operator, setting_for, request)
+    choice = graph.read(operator, compiler.choose, graph.index, request, setting)
+
+    data(delete(agent, secret))
+
+    pack = graph.write(operator, compiler.record, choice)
+    given = [each.text for each in pack.background] + [each.claim for each in pack.items]
+    assert given == ["Avoid [redacted] at market."]
+    assert choice.pack.hash not in held(graph, owner.org_id)
 
 
 def test_a_borrowed_value_goes_and_rivals_are_compared_again(owner, agent, graph):
