@@ -175,9 +175,9 @@ _PROBLEMS = {
     "literal_error": "must be one of {expected}",
     "too_short": "must have at least {min_length:,} item(s)",
     "too_long": "must have at most {max_length:,} items",
-    "greater_than": "must be above {gt:,g}",
-    "greater_than_equal": "must be at least {ge:,g}",
-    "less_than_equal": "must be at most {le:,g}",
+    "greater_than": "must be above {gt:,.16g}",
+    "greater_than_equal": "must be at least {ge:,.16g}",
+    "less_than_equal": "must be at most {le:,.16g}",
     "value_error": "{error}",
 }
 

@@ -199,6 +199,7 @@ def test_a_malformed_line_is_named_with_its_field(owner):
     bare = {name: value for name, value in claim(observation()).items() if name != "enrichments"}
     for lines, words in [
         ([header(5)], 'Line 1: Field "format_version" must be at most 4.'),
+        ([claim(observation()) | {"version": 2**32}], '"version" must be at most 2,147,483,648.'),
         ([header("4")], 'Line 1: Field "format_version" must be an integer.'),
         ([{"type": "note"}], 'Line 1: Field "type" must be one of'),
         ([[]], "Line 1: The line must be a JSON object."),
