@@ -17,6 +17,7 @@ _RELATIONS = {
     "QUALIFIES": "Qualified by",
     "ECHOES": "Only repeated by",
     "YIELDED": "Read from",
+    "ATTACHED_TO": "Had attached",
     "RETRIEVED_INTO": "Included",
     "SUPPLIED_TO": "Was given",
     "PRODUCED": "Produced by",

@@ -7,9 +7,10 @@ import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from claimgraph.api.settings import Settings
-from claimgraph.graph.audit import ledger_tree, signing
+from claimgraph.graph.audit import ledger_tree, report, signing
 from claimgraph.graph.audit.bundle_format import Bundle, parse, verify_bundle
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.evidence.lineage import PROVENANCE
 from claimgraph.graph.evidence.records import Observation
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
@@ -201,6 +202,10 @@ def test_a_bundle_of_the_past_shows_what_was_since_erased_as_erased(owner, pem):
     assert "thermocouple" not in json.dumps(bundle)
     page = owner.get(f"/v1/nodes/{story.derived}/bundle/report", known_at=story.before).text
     assert "Its text was erased on" in page
+
+
+def test_the_report_has_words_for_each_edge_of_a_lineage():
+    assert set(report._RELATIONS) == set(PROVENANCE)
 
 
 def test_the_report_keeps_text_as_text_and_loads_nothing(owner):
