@@ -6,12 +6,13 @@ from typing import NamedTuple
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.context.records import Feedback, Manifest
 from claimgraph.graph.erasure.records import RetentionClass
-from claimgraph.graph.erasure.use import in_use
+from claimgraph.graph.erasure.use import in_use, runs_under_way, serving_work
 from claimgraph.graph.evidence.citations import RELATIONS
 from claimgraph.graph.evidence.records import Observation
 from claimgraph.graph.extraction.records import Extraction, Proposal
 from claimgraph.graph.managed.records import Space
 from claimgraph.graph.notifications.records import Notification, NotificationDelivery
+from claimgraph.graph.runs.records import Run
 from claimgraph.graph.spaces.knowledge.records import FileVersion, KnowledgeItem, Revision
 from claimgraph.graph.spaces.memory.records import Memory
 from claimgraph.graph.spaces.records import (
@@ -73,7 +74,7 @@ COVERED: dict[RetentionClass, Coverage] = {
 def due(graph: Reader, records: Collection[Owned], before: str) -> list[Owned]:
     """Those that were last changed before a time, and that nothing needs any more."""
     old = [each for each in records if not each.erased_at and _last_changed(each) < before]
-    needed = in_use(graph, old) | cited(graph, old) | _packs_in_use(graph, old)
+    needed = in_use(graph, old) | serving_work(graph, old) | cited(graph, old) | _packs_in_use(graph, old)
     return [each for each in old if each.id not in needed and not _is_current(each)]
 
 
@@ -98,9 +99,10 @@ def _is_current(record: Owned) -> bool:
 def _packs_in_use(graph: Reader, records: Collection[Owned]) -> set[str]:
     packs = [each for each in records if isinstance(each, ContextPack)]
     space_ids = {str(pack.project_id) for pack in packs}
-    users: list[Space | Session] = [
+    users: list[Space | Session | Run] = [
         *graph.get_many(Space, space_ids).values(),
         *graph.find(Session, "project_id", space_ids, _where(status="open")),
+        *runs_under_way(graph, space_ids),
     ]
     pinned = {(each.project_id, each.context_pack_version) for each in users}
     return {pack.id for pack in packs if (pack.project_id, pack.number) in pinned}

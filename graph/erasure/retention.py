@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from pydantic import Field
 
@@ -11,7 +11,8 @@ from claimgraph.graph import clock
 from claimgraph.graph.access.caller import Caller, View
 from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.access.records import Owned
-from claimgraph.graph.erasure import backups, erasing
+from claimgraph.graph.erasure import backups, erasing, trims
+from claimgraph.graph.erasure.branches import Shared
 from claimgraph.graph.erasure.classes import COVERED, cited, due
 from claimgraph.graph.erasure.copies import Copies
 from claimgraph.graph.erasure.records import Days, RetentionClass, RetentionPolicy
@@ -19,6 +20,7 @@ from claimgraph.graph.errors import Forbidden, Invalid
 from claimgraph.graph.inputs import DryRun, Input
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.managed.authority import manages_organization
+from claimgraph.graph.spaces.records import Session
 from claimgraph.graph.store.reader import Reader
 from claimgraph.graph.store.records import Record
 
@@ -105,7 +107,9 @@ def apply(errand: Errand, asked: Sweep) -> Swept:
         if name == "backups":
             gone = backups.expire(errand, before, dry_run=asked.dry_run) if errand.caller.operator else []
         else:
-            gone = _expire_class(errand, name, before, dry_run=asked.dry_run)
+            gone = _expire_class(
+                errand, _Pass(name, days[name], before, Shared(before)), dry_run=asked.dry_run
+            )
         for each in gone:
             report[name].add(each)
     if not asked.dry_run:
@@ -130,44 +134,70 @@ def _stored(graph: Reader, caller: Caller) -> RetentionPolicy:
     return graph.get(RetentionPolicy, policy_id) or RetentionPolicy(id=policy_id)
 
 
-def _expire_class(errand: Errand, name: RetentionClass, before: str, *, dry_run: bool) -> Iterator[str]:
-    """Gives the ids of those that the caller can see."""
-    for model in COVERED[name].records:
-        for found in _due_pages(errand, name, model, before):
-            gone = list(found) if dry_run else errand.write(_expire, name, list(found))
-            yield from filter(found.get, gone)
+class _Pass(NamedTuple):
+    """One class, as one sweep sees it."""
+
+    name: RetentionClass
+    days: int
+    before: str
+    shared: Shared
 
 
-def _due_pages(
-    errand: Errand, name: RetentionClass, model: type[Owned], before: str
-) -> Iterator[dict[str, bool]]:
-    """Each id, and whether the caller can see its record. No read stays open while a page is erased."""
-
-    def read_page(graph: Reader, caller: Caller, after: str | None) -> tuple[dict[str, bool], str | None]:
-        page = graph.find(model, where=COVERED[name].records[model], after=after, limit=RECORDS_PER_WRITE)
-        found = {each.id: caller.sees(each) for each in due(graph, page, before)}
-        return found, page[-1].id if len(page) == RECORDS_PER_WRITE else None
-
-    after = None
-    while True:
-        found, after = errand.read(read_page, after)
-        if found:
-            yield found
-        if after is None:
-            return
+def _expire_class(errand: Errand, sweep: _Pass, *, dry_run: bool) -> Iterator[str]:
+    """Gives the ids of those that the caller can see. No read stays open while a page is erased."""
+    for model in COVERED[sweep.name].records:
+        after = None
+        while True:
+            found, seen, after = errand.read(_read_page, sweep, model, after)
+            if found:
+                yield from seen if dry_run else errand.write(_expire, sweep, found)
+            if after is None:
+                break
 
 
-def _expire(tx: Transaction, caller: Caller, name: RetentionClass, ids: list[str]) -> list[str]:
-    """Looks again, since a record may have been cited, or the policy changed, since it was found."""
-    if (days := _stored(tx, caller).days.get(name)) is None:
+def _read_page(
+    graph: Reader, caller: Caller, sweep: _Pass, model: type[Owned], after: str | None
+) -> tuple[list[str], list[str], str | None]:
+    """The records that have something to lose, what the caller would see go, and where the page ends."""
+    page = graph.find(model, where=COVERED[sweep.name].records[model], after=after, limit=RECORDS_PER_WRITE)
+    expired = due(graph, page, sweep.before)
+    if expired and model is Session:
+        sweep.shared.read(graph)
+    whole, parts = _divided(graph, sweep, expired)
+    found = dict.fromkeys([*(each.id for each in whole), *(vars(each)["session_id"] for each in parts)])
+    last = page[-1].id if len(page) == RECORDS_PER_WRITE else None
+    return list(found), _seen(caller, [*whole, *parts]), last
+
+
+def _divided(graph: Reader, sweep: _Pass, expired: list[Owned]) -> tuple[list[Owned], list[Owned]]:
+    """Those that go whole, and what goes from the sessions that a living branch still needs."""
+    whole = [each for each in expired if not sweep.shared.lends(each)]
+    return whole, sweep.shared.unshared_parts(graph, expired)
+
+
+def _seen(caller: Caller, records: list[Owned]) -> list[str]:
+    return sorted(each.id for each in records if caller.sees(each))
+
+
+def _expire(tx: Transaction, caller: Caller, sweep: _Pass, ids: list[str]) -> list[str]:
+    """Looks again, since a record may have been cited or branched, or the policy changed, in between."""
+    days = _stored(tx, caller).days.get(sweep.name)
+    if days is None or days > sweep.days:
         return []
-    covered, parts = COVERED[name]
+    covered, followed = COVERED[sweep.name]
     still = [each for each in tx.get_many(Owned, ids).values() if covered[type(each)].admits(each)]
-    expired = due(tx, still, clock.shifted(tx.now, -timedelta(days)))
-    going = {each.id for each in expired}
+    sweep.shared.catch_up(tx)
+    whole, parts = _divided(tx, sweep, due(tx, still, sweep.before))
+    going = {each.id for each in whole}
 
     def follows(record: Record) -> bool:
-        return isinstance(record, parts) and not cited(tx, [record], apart_from=going)
+        return isinstance(record, followed) and not cited(tx, [record], apart_from=going)
 
-    erasing.erase(tx, Copies(tx, expired, follows=follows))
-    return sorted(going)
+    if whole:
+        erasing.erase(tx, Copies(tx, whole, follows=follows))
+    if parts:
+        copies = Copies(tx, parts, follows=follows)
+        # A first message may have given its session the title that a branch still has.
+        copies.trims.drop(trims.inherited_title)
+        erasing.erase(tx, copies)
+    return _seen(caller, [*whole, *parts])

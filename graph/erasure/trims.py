@@ -30,6 +30,12 @@ class Trims:
     def add(self, record_id: str, cut: Cut, erased: Iterable[str] = ()) -> None:
         self._due[record_id].setdefault(cut, set()).update(erased)
 
+    def drop(self, cut: Cut) -> None:
+        for record_id, cuts in list(self._due.items()):
+            cuts.pop(cut, None)
+            if not cuts:
+                del self._due[record_id]
+
     def left_of(self, record: Record, now: str) -> Record:
         for cut, erased in self._due[record.id].items():
             record = cut(record, erased, now)

@@ -9,6 +9,7 @@ import pytest
 from standardwebhooks import Webhook
 
 from claimgraph.graph.access.organizations import system
+from claimgraph.graph.erasure import retention
 from claimgraph.graph.notifications import projection, queue
 from claimgraph.graph.notifications.channels import Result
 from claimgraph.graph.notifications.courier import notify
@@ -131,6 +132,25 @@ def test_what_a_device_does_not_confirm_expires_and_falls_back(me, receiver):
     me.round(86_401)
     assert states(me, "fallback_reason") == [("delivered", None), ("expired", None), ("accepted", "expired")]
     assert {each["status"] for each in notifications(me)} == {"unread"}
+
+
+def test_a_notification_does_not_expire_while_it_waits_to_be_sent(me, receiver):
+    def expired():
+        swept = me.graph.perform(system(me.org_id), retention.apply, retention.Sweep())
+        return swept.classes["notifications"].ids
+
+    receiver.statuses["/hook"] = 503
+    data(me.post("/v1/notification-policy", expire_seconds=604_800))
+    data(me.patch("/v1/retention", days={"notifications": 1}))
+    webhook(me, receiver)
+    shake(me)
+    me.round()
+    me.round(2 * 86_400)
+    assert expired() == []
+    receiver.statuses.clear()
+    me.round(3 * 86_400)
+    assert states(me) == [("accepted",)]
+    assert expired() == [each["id"] for each in notifications(me)]
 
 
 def test_quiet_hours_hold_a_delivery_and_what_was_read_meanwhile_is_not_sent(me, receiver):
