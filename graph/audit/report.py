@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import Any
 
 from claimgraph.graph.audit.bundle_format import DOES_NOT_PROVE, PROVES, Bundle, ProvenRecord
 
 # Control characters other than line breaks and tabs, and the marks that reorder text.
 _UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_TEXT_FIELDS = ("statement", "content", "task", "title", "name", "label")
+_TEXT_FIELDS = ("statement", "content", "text", "task", "title", "name", "label")
+_WORK_FIELDS = ("intent", "instruction", "consequence", "tool", "worker_class")
 _NOUNS = {"Manifest": "Context given to an agent", "KnowledgeItem": "Note", "SourceRecord": "Source"}
 _RELATIONS = {
     "SUPPORTS": "Supported by",
@@ -82,6 +84,10 @@ def _entry(number: int, record: ProvenRecord, times: dict[int, str]) -> Entry:
         status, what = ("erased", "Its text") if "erased_at" in fields else (status, "Part of it")
         meaning += f" {what} was erased on {times[erasures[-1][0]]}, and cannot be shown or proved."
     facts = {
+        "Title": fields.get("text") and fields.get("title"),
+        "Role": fields.get("role"),
+        "File": fields.get("path"),
+        "Target": fields.get("target"),
         "Source": fields.get("source_ref") or fields.get("source_type"),
         "Trust": fields.get("trust", "").replace("_", " "),
         "Disputed for": ", ".join(fields.get("dispute_reasons", ())).replace("_", " "),
@@ -94,11 +100,17 @@ def _entry(number: int, record: ProvenRecord, times: dict[int, str]) -> Entry:
         number,
         record.name,
         _NOUNS.get(record.label) or re.sub("(?<=.)(?=[A-Z])", " ", record.label).capitalize(),
-        str(next((fields[name] for name in _TEXT_FIELDS if fields.get(name)), "")),
+        _text(fields),
         status,
         meaning,
         tuple((name, str(value)) for name, value in facts.items() if value),
     )
+
+
+def _text(fields: dict[str, Any]) -> str:
+    if isinstance(entries := fields.get("entries"), list):
+        return "\n".join(f"{entry['role']}: {entry['text']}" for entry in entries)
+    return str(next((fields[name] for name in _TEXT_FIELDS + _WORK_FIELDS if fields.get(name)), ""))
 
 
 def _time(instant: str) -> str:

@@ -1,4 +1,5 @@
 import json
+import re
 from copy import deepcopy
 from hashlib import sha256
 from html.parser import HTMLParser
@@ -15,7 +16,10 @@ from claimgraph.graph.evidence.records import Observation
 from tests.audit.story import tell_story
 from tests.cli.in_process import InProcess
 from tests.client import data, refusal
+from tests.erasure.acts import delete, told
 from tests.evidence.acts import retract
+from tests.spaces.knowledge import index
+from tests.work import running
 
 
 def bundle_of(client, record_id, **query):
@@ -206,6 +210,37 @@ def test_a_bundle_of_the_past_shows_what_was_since_erased_as_erased(owner, pem):
 
 def test_the_report_has_words_for_each_edge_of_a_lineage():
     assert set(report._RELATIONS) == set(PROVENANCE)
+
+
+def quoted(client, record_id):
+    page = client.get(f"/v1/nodes/{record_id}/bundle/report").text
+    return re.findall(r"<blockquote[^>]*>(.*?)</blockquote>", page, re.DOTALL)
+
+
+def test_the_report_shows_what_was_said_and_what_an_agent_was_told(owner):
+    space = owner.space()
+    data(owner.post(f"/v1/spaces/{space}/context-pack", entries=[{"role": "purpose", "text": "Make pots."}]))
+    item = data(owner.post("/v1/inbox", title="Kiln", text="It cracked."))["id"]
+    session = data(owner.post(f"/v1/inbox/{item}/dispatch", space_id=space))["session_id"]
+    said = data(owner.post(f"/v1/sessions/{session}/messages", role="user", text="Cool it."))["id"]
+    summary = data(owner.post(f"/v1/sessions/{session}/summaries", text="Too hot."))["id"]
+    assert [quoted(owner, each)[0] for each in (item, said, summary)] == [
+        "It cracked.",
+        "Cool it.",
+        "Too hot.",
+    ]
+    assert quoted(owner, told(owner, space)["context_id"]) == ["crowns", "purpose: Make pots."]
+    data(delete(owner, said))
+    assert quoted(owner, said)[0] == "[redacted]"
+
+
+def test_the_report_shows_a_files_text_and_an_effects_intent(owner, notes):
+    text = "---\ntags: [glaze]\n---\nCool it slowly."
+    (notes / "cooling.md").write_text(text)
+    index(owner, owner.space())
+    (note,) = data(owner.get("/v1/knowledge"))["items"]
+    assert quoted(owner, note["file_version_id"]) == [text]
+    assert quoted(owner, running.in_flight(owner, running.started(owner)))[0] == "Order clay"
 
 
 def test_the_report_keeps_text_as_text_and_loads_nothing(owner):
