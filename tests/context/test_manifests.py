@@ -164,6 +164,16 @@ def test_feedback_is_from_the_recipient_about_what_it_was_given_and_is_not_repea
     assert data(owner.post(path, outcome="harmful", client_mutation_id="m1"), 200) == first
 
 
+def test_repeated_feedback_names_the_present_context_and_claim_as_titen_does(owner):
+    claim = owner.claim(owner.observe())
+    one, other = (compiled(owner)["context_id"] for _ in range(2))
+    first = data(owner.post(f"/v1/context/{one}/feedback", outcome="used", client_mutation_id="m1"), 201)
+    again = owner.post(
+        f"/v1/context/{other}/feedback", outcome="harmful", claim_id=claim, client_mutation_id="m1"
+    )
+    assert data(again, 200) == first | {"context_id": other, "claim_id": claim}
+
+
 def test_compiles_and_feedback_stay_out_of_the_default_events_and_of_others_sight(owner):
     claim, agent = owner.claim(owner.observe()), owner.colleague()
     before = data(agent.get("/v1/events"))["events"]
