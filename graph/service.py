@@ -13,7 +13,7 @@ from claimgraph.graph.access.keyring import Keyring
 from claimgraph.graph.access.keys import IssuedKey
 from claimgraph.graph.access.organizations import NewOrganization
 from claimgraph.graph.access.records import Organization
-from claimgraph.graph.errors import Conflict, Invalid, NotFound, Unavailable
+from claimgraph.graph.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from claimgraph.graph.ledger.commands import Command, Ledger, Outcome
 from claimgraph.graph.ledger.replies import Idempotency
 from claimgraph.graph.ledger.restore_marker import require_whole
@@ -149,6 +149,12 @@ class Steps:
 
     def write(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T:
         return self._graph.write(self.caller, action, *args, **options)
+
+    def write_everywhere(self, action: Action[P, None], *args: P.args, **options: P.kwargs) -> None:
+        if not self.caller.operator:
+            raise Forbidden("Only the operator can act in every organization.")
+        for org_id in self._graph.store.organizations():
+            self._graph.write(organizations.system(org_id), action, *args, **options)
 
     def scrub(self) -> None:
         self._graph.store.scrub()

@@ -25,6 +25,9 @@ class Errand(Protocol):
 
     def write(self, action: Action[P, T], *args: P.args, **options: P.kwargs) -> T: ...
 
+    def write_everywhere(self, action: Action[P, None], *args: P.args, **options: P.kwargs) -> None:
+        """In each organization in turn, as the service. Only for the operator."""
+
     def scrub(self) -> None:
         """Clear what has been erased from the store's files."""
 

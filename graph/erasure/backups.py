@@ -33,13 +33,15 @@ def expire(errand: Errand, before: str, *, dry_run: bool) -> list[str]:
             Path(each.path).unlink(missing_ok=True)
         except OSError as error:
             raise Unavailable(f"The backup {each.path} cannot be removed: {error.strerror}.") from None
-        errand.write(_forget, each)
+        errand.write_everywhere(_forget, each)
     return [each.path for each in due]
 
 
 def _forget(tx: Transaction, caller: Caller, noted: BackupNote) -> None:
-    if tx.get(BackupNote, noted.id) == noted:
-        tx.discard([noted])
+    """Each organization has its own note of the file. A newer backup may since have taken the path."""
+    own = tx.get(BackupNote, BackupNote.id_for(tx.org_id, noted.path))
+    if own and (own.created_at, own.stamp) == (noted.created_at, noted.stamp):
+        tx.discard([own])
 
 
 def _stamp(file: Path) -> str:

@@ -1,9 +1,15 @@
+from pathlib import Path
+
 import pytest
 
 from claimgraph.graph import clock
-from claimgraph.graph.access.organizations import system
+from claimgraph.graph.access.organizations import NewOrganization, system
 from claimgraph.graph.erasure import backups, retention
+from claimgraph.graph.erasure.preview import backups_holding
 from claimgraph.graph.erasure.retention import CLASSES, PolicyChange, Sweep
+from claimgraph.graph.spaces import inbox
+from claimgraph.graph.spaces.records import Capture
+from claimgraph.graph.system import backups as saving
 from tests.client import data, refusal
 from tests.clocks import ahead
 from tests.erasure.acts import artifact, conversation, delete, remembered, told
@@ -137,6 +143,26 @@ def test_an_old_backup_is_removed_unless_its_file_has_changed(graph, later, oper
     assert old.exists()
     later.perform(operator, retention.apply, Sweep())
     assert [file.exists() for file in files] == [False, True]
+
+
+def test_no_organization_names_a_backup_that_anothers_retention_removed(empty_store, tmp_path):
+    with empty_store.open_graph() as graph:
+        for name in ("One", "Other"):
+            graph.create_organization(NewOrganization(name=name))
+        one, other = map(graph.operator, graph.store.organizations())
+        seen = graph.write(other, inbox.capture, Capture(text="A thought."))
+        for name in ("old.gz", "moved.gz"):
+            saving.save(graph, tmp_path, saving.BackupRequest(name=name))
+        (tmp_path / "moved.gz").rename(tmp_path / "elsewhere.gz")
+
+        def named():
+            return [Path(each.path).name for each in graph.read(other, backups_holding, seen, [])]
+
+        graph.write(one, retention.set_policy, PolicyChange(days={"backups": 9}))
+        ahead(graph, days=10).perform(one, retention.apply, Sweep(dry_run=True))
+        assert named() == ["old.gz", "moved.gz"]
+        ahead(graph, days=10).perform(one, retention.apply, Sweep())
+        assert named() == ["moved.gz"]
 
 
 def test_only_a_trusted_admin_sets_it_and_only_the_operator_that_of_backups(owner):
