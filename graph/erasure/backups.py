@@ -7,6 +7,7 @@ from claimgraph.graph.access.errand import Errand
 from claimgraph.graph.erasure.records import BackupNote
 from claimgraph.graph.errors import Unavailable
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.store.reader import Reader
 
 
 def note(errand: Errand, file: Path, created_at: str, sequence: int, *, spared: bool = False) -> None:
@@ -21,12 +22,17 @@ def note(errand: Errand, file: Path, created_at: str, sequence: int, *, spared: 
     errand.write(lambda tx, _: tx.keep(noted, replacing=tx.get(BackupNote, noted.id)))
 
 
+def oldest_first(graph: Reader) -> list[BackupNote]:
+    """Their ids are hashes, so the store's own order means nothing."""
+    return sorted(graph.find(BackupNote), key=lambda each: (each.created_at, each.path))
+
+
 def expire(errand: Errand, before: str, *, dry_run: bool) -> list[str]:
     """Remove the older backups, and give their paths.
 
     One that has been moved, changed or written on another machine is left, and so is its note.
     """
-    notes = errand.read(lambda graph, _: graph.find(BackupNote))
+    notes = errand.read(lambda graph, _: oldest_first(graph))
     due = [each for each in notes if each.created_at < before and _stamp(Path(each.path)) == each.stamp]
     for each in () if dry_run else due:
         try:

@@ -8,8 +8,8 @@ from typing import Any, Self
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.access.records import Owned
 from claimgraph.graph.context.records import Feedback, Manifest
+from claimgraph.graph.erasure.backups import oldest_first
 from claimgraph.graph.erasure.copies import Copies
-from claimgraph.graph.erasure.records import BackupNote
 from claimgraph.graph.erasure.redaction import DIGEST
 from claimgraph.graph.evidence.citations import RELATIONS, RETRACTS
 from claimgraph.graph.evidence.lineage import PROVENANCE
@@ -94,7 +94,7 @@ def backups_holding(graph: Reader, caller: Caller, record: Owned, copies: list[R
     born = min(version.began for version in graph.versions(*{each.id for each in (record, *copies)}))
     return [
         Backup(note.created_at, note.path if caller.operator else None)
-        for note in graph.find(BackupNote)
+        for note in oldest_first(graph)
         if note.sequence >= born and (record.erased_at is None or note.created_at <= record.erased_at)
     ]
 

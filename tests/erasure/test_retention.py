@@ -151,7 +151,7 @@ def test_no_organization_names_a_backup_that_anothers_retention_removed(empty_st
             graph.create_organization(NewOrganization(name=name))
         one, other = map(graph.operator, graph.store.organizations())
         seen = graph.write(other, inbox.capture, Capture(text="A thought."))
-        for name in ("old.gz", "moved.gz"):
+        for name in ("first.gz", "moved.gz"):
             saving.save(graph, tmp_path, saving.BackupRequest(name=name))
         (tmp_path / "moved.gz").rename(tmp_path / "elsewhere.gz")
 
@@ -160,7 +160,7 @@ def test_no_organization_names_a_backup_that_anothers_retention_removed(empty_st
 
         graph.write(one, retention.set_policy, PolicyChange(days={"backups": 9}))
         ahead(graph, days=10).perform(one, retention.apply, Sweep(dry_run=True))
-        assert named() == ["old.gz", "moved.gz"]
+        assert named() == ["first.gz", "moved.gz"]
         ahead(graph, days=10).perform(one, retention.apply, Sweep())
         assert named() == ["moved.gz"]
 
