@@ -90,9 +90,11 @@ def json_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
+LONGEST_PROSE = 4000
+
 Identifier = Annotated[str, text(200)]
 Name = Annotated[str, text(120)]
-Prose = Annotated[str, text(4000)]
+Prose = Annotated[str, text(LONGEST_PROSE)]
 Instant = Annotated[
     str,
     StringConstraints(max_length=64),

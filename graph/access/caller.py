@@ -1,6 +1,6 @@
 """Who is asking, and what they may see and do. Every access decision is made here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeVar
@@ -87,7 +87,7 @@ class Caller:
         if self.operator:
             return self.sight
         return self.sight.where(
-            workspace_id=[None, *(w for w, role in self.roles.items() if w and role != "reader")]
+            workspace_id=[None, *(w for w in self.roles if w and writes_in(self.roles, w))]
         )
 
     @property
@@ -138,7 +138,7 @@ class Caller:
         self.require_writer_in(workspace_id)
 
     def require_writer_in(self, workspace_id: str | None) -> None:
-        if workspace_id and not self.operator and self.roles.get(workspace_id, "reader") == "reader":
+        if workspace_id and not self.operator and not writes_in(self.roles, workspace_id):
             raise OutOfReach
 
     def require_writable(self, record: Owned) -> None:
@@ -165,6 +165,10 @@ class Caller:
 def roles_of(graph: Reader, principal_id: str) -> dict[str | None, Role]:
     memberships = graph.find(Membership, "principal_id", [principal_id], CURRENT)
     return {membership.workspace_id: membership.role for membership in memberships}
+
+
+def writes_in(roles: Mapping[str | None, Role], workspace_id: str) -> bool:
+    return roles.get(workspace_id, "reader") != "reader"
 
 
 def audience_of(record: Owned) -> Audience:

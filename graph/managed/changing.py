@@ -82,10 +82,16 @@ def to_act_on(tx: Transaction, caller: Caller, model: type[M], record_id: str, a
     caller.require_writable(record)
     if record.erased_at:
         raise Conflict(f"The {model.lifecycle.noun} has been erased, and can no longer be changed.")
-    if record.in_trash:
-        raise Conflict(f"The {model.lifecycle.noun} is in the trash. Restore it from there first.")
+    require_out_of_trash(record)
     if act and act.expected_version is not None:
         require_version(model.lifecycle.noun, record.version, act.expected_version)
+    return record
+
+
+def require_out_of_trash(record: M) -> M:
+    """Also for an act that only reads the record, and would carry its text somewhere else."""
+    if record.in_trash:
+        raise Conflict(f"The {record.lifecycle.noun} is in the trash. Restore it from there first.")
     return record
 
 

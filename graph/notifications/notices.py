@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import orjson
 
-from claimgraph.graph.access.caller import Caller, roles_of
+from claimgraph.graph.access.caller import Caller, roles_of, writes_in
 from claimgraph.graph.access.organizations import system
 from claimgraph.graph.access.records import ApiKey, Owned
 from claimgraph.graph.context.records import Manifest
@@ -120,7 +120,7 @@ def _approvers(graph: Reader, keys: list[ApiKey], event: Event, asked: Approval)
     }
     if not asked.workspace_id:
         return people
-    return {each for each in people if roles_of(graph, each).get(asked.workspace_id, "reader") != "reader"}
+    return {each for each in people if writes_in(roles_of(graph, each), asked.workspace_id)}
 
 
 def _shaken_runs(graph: Reader, found: Found) -> Iterator[Notice]:

@@ -9,11 +9,11 @@ from claimgraph.graph.context.compiler import Choice, ContextRequest, Preview
 from claimgraph.graph.context.gates import Gate
 from claimgraph.graph.context.index import SearchIndex
 from claimgraph.graph.errors import Invalid
+from claimgraph.graph.managed.changing import require_out_of_trash
 from claimgraph.graph.managed.records import Managed, Space
 from claimgraph.graph.spaces import context_packs
 from claimgraph.graph.spaces.memory.records import Memory
 from claimgraph.graph.spaces.records import Session, SessionSummary
-from claimgraph.graph.spaces.sessions import require_out_of_trash
 from claimgraph.graph.store.reader import Reader
 
 MOST_PREFERENCES = 100

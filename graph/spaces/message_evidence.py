@@ -11,9 +11,10 @@ from claimgraph.graph.evidence.records import Observation, ObservationKind, fing
 from claimgraph.graph.evidence.views import ObservationView
 from claimgraph.graph.inputs import Identifier, Input
 from claimgraph.graph.ledger.transaction import Transaction
+from claimgraph.graph.managed.changing import require_out_of_trash
 from claimgraph.graph.managed.placing import open_space
 from claimgraph.graph.spaces.records import Message, MessageRole, Session
-from claimgraph.graph.spaces.sessions import no_wider_than, require_out_of_trash
+from claimgraph.graph.spaces.sessions import no_wider_than
 from claimgraph.graph.store.protocol import Edge
 
 _AS_EVIDENCE: dict[MessageRole, tuple[ObservationKind, Trust]] = {

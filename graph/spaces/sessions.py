@@ -61,7 +61,7 @@ def create(tx: Transaction, caller: Caller, new: NewSession) -> Session:
 
 def branch(tx: Transaction, caller: Caller, parent_id: str, new: NewBranch) -> Session:
     """Nothing is copied, and the parent is only read. Its backend handles name a context window, and stay."""
-    parent = require_out_of_trash(caller.fetch(tx, Session, parent_id))
+    parent = changing.require_out_of_trash(caller.fetch(tx, Session, parent_id))
     open_space(tx, caller, str(parent.project_id))
     through = position_in(tx, caller, parent, new.message_id, "message_id")
     session = changing.drafted(
@@ -125,13 +125,6 @@ def resume(tx: Transaction, caller: Caller, session_id: str, act: Act) -> Sessio
     session = changing.to_alter(tx, caller, Session, session_id, act)
     open_space(tx, caller, str(session.project_id))
     return changing.revise(tx, "session.resumed", session, act.reason, status="open")
-
-
-def require_out_of_trash(session: Session) -> Session:
-    """For an act that only reads the session, and would carry its text somewhere else."""
-    if session.in_trash:
-        raise Conflict("The session is in the trash. Restore it from there first.")
-    return session
 
 
 def require_open(session: Session) -> Session:

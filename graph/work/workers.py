@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from claimgraph.graph.access.caller import Caller, roles_of
+from claimgraph.graph.access.caller import Caller, roles_of, writes_in
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid
 from claimgraph.graph.inputs import Identifier, Name, Whole
 from claimgraph.graph.ledger.transaction import Transaction
@@ -131,5 +131,5 @@ def _require_reach(tx: Transaction, run: Run, principal_id: str) -> None:
         raise Invalid.field(
             "principal_id", "cannot see the run, which is private. Make its task in a Space that is shared"
         )
-    if run.workspace_id and roles_of(tx, principal_id).get(run.workspace_id, "reader") == "reader":
+    if run.workspace_id and not writes_in(roles_of(tx, principal_id), run.workspace_id):
         raise Invalid.field("principal_id", "cannot write in the run's workspace")

@@ -99,9 +99,8 @@ def _bars_a_file(record: Owned) -> bool:
 
 def _has_no_force(record: Owned) -> bool:
     """It is in the trash, or is an approval, which does not travel."""
+    if not isinstance(record, Observation):
+        return record.in_trash and not _bars_a_file(record)
     # An erased note goes even from the trash, and needs the observation of its file.
-    is_file = isinstance(record, Observation) and record.source_type == "note"
-    needed = _bars_a_file(record) or (is_file and record.erased_at is not None)
-    return (record.in_trash and not needed) or (
-        isinstance(record, Observation) and record.approved_as is not None
-    )
+    needed = record.source_type == "note" and record.erased_at is not None
+    return record.approved_as is not None or (record.in_trash and not needed)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from claimgraph.graph.access.caller import Caller
 from claimgraph.graph.errors import Conflict, Forbidden, Invalid
-from claimgraph.graph.inputs import Instant
+from claimgraph.graph.inputs import LONGEST_PROSE, Instant
 from claimgraph.graph.ledger.transaction import Transaction
 from claimgraph.graph.lifecycle import require_version
 from claimgraph.graph.managed import changing
@@ -21,7 +21,6 @@ from claimgraph.graph.work.approvals.requests import deadline
 from claimgraph.graph.work.reporting import stated_reason
 
 GRANT_LIFETIME = timedelta(days=30)
-LONGEST_REASON = 4000
 
 
 class Verdict(Act):
@@ -73,7 +72,7 @@ def revoke(tx: Transaction, caller: Caller, approval_id: str, act: Act) -> Appro
 def _stated(tx: Transaction, approval: Approval, act: Act) -> str | None:
     """Redaction can lengthen it, and a claim's reason must still fit in an export."""
     reason = stated_reason(tx, approval, act.reason)
-    return reason and reason[:LONGEST_REASON]
+    return reason and reason[:LONGEST_PROSE]
 
 
 def _to_act_on(tx: Transaction, caller: Caller, approval_id: str, act: Act) -> Approval:
